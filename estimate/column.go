@@ -1,0 +1,175 @@
+package estimate
+
+import (
+	"math"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+	"github.com/gyre-sampler/gyre/target"
+)
+
+// The variance of a variance is infinite from a tail index of 1/4, and that of a mean from 1/2. In a few thousand
+// draws an exponential tail shows an index near 0.24, so the first limit stands a little higher.
+const (
+	heavyTailIndex  = 0.28
+	noMeanTailIndex = 0.5
+)
+
+// A Column summarises one variable. What cannot be estimated, such as the effective size of a constant, is NaN.
+type Column struct {
+	target.Variable
+
+	Mean, MeanSE float64
+	SD           float64
+	VarianceSE   float64 // the error of SD²
+	// ESSMean and ESSVar are the numbers of independent draws that would estimate the mean and the variance as well.
+	ESSMean, ESSVar float64
+
+	Q05, Q50, Q95 Quantile
+
+	// RHat is the rank-normalised split R-hat of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021): the larger of
+	// those for location and for spread. It is near 1 when the chains agree.
+	RHat float64
+	// TailIndex estimates 1/α, where the chance of a deviation beyond t falls as t^−α.
+	TailIndex float64
+	// Constant says that all draws are equal, to rounding error.
+	Constant bool
+
+	outlier int // the chain that RHat blames most
+}
+
+// A Quantile is an estimate, its standard error and its effective sample size.
+type Quantile struct {
+	Value, SE, ESS float64
+}
+
+// HeavyTailed reports whether the tails are too heavy for ESSVar and VarianceSE to mean anything.
+func (c Column) HeavyTailed() bool { return c.TailIndex > heavyTailIndex }
+
+// ESS returns the effective sample size that the column is judged by, and what it is the size of. That is the lesser of
+// the mean's and the variance's, with the quantiles standing in for a moment whose tails are too heavy. It is +Inf for
+// a column that is exempt: one that is constant, generated or not finite.
+func (c Column) ESS() (size float64, of string) {
+	size = math.Inf(1)
+	if c.Generated {
+		return size, ""
+	}
+	consider := func(ess float64, name string) {
+		if ess < size {
+			size, of = ess, name
+		}
+	}
+	if !(c.TailIndex > noMeanTailIndex) {
+		consider(c.ESSMean, "mean")
+	}
+	if c.HeavyTailed() {
+		consider(c.Q05.ESS, "5% quantile")
+		consider(c.Q50.ESS, "median")
+		consider(c.Q95.ESS, "95% quantile")
+	} else {
+		consider(c.ESSVar, "variance")
+	}
+	return size, of
+}
+
+// A summarizer holds the scratch space for summarising one column after another.
+type summarizer struct {
+	draws  int       // of all chains
+	scores []float64 // normalScores for a digest's sample, shared
+
+	ar     autoregression
+	sorter sorter
+	folded []ranked
+	series []float64
+}
+
+// column summarises a digest, and spoils it.
+func (s *summarizer) column(variable target.Variable, g *digest) Column {
+	nan := math.NaN()
+	unknown := Quantile{nan, nan, nan}
+	c := Column{
+		Variable: variable, Mean: nan, MeanSE: nan, SD: nan, VarianceSE: nan, ESSMean: nan, ESSVar: nan,
+		Q05: unknown, Q50: unknown, Q95: unknown, RHat: nan, TailIndex: nan,
+	}
+	const roundingError, smallestNormal = 0x1p-50, 0x1p-1022
+	switch width := g.high - g.low; {
+	case math.IsNaN(width) || math.IsInf(width, 0):
+		c.Mean = g.high + g.low // ±Inf where only one infinity occurs
+	case width <= max(roundingError*math.Abs(g.high), smallestNormal):
+		exact := Quantile{g.origin, 0, nan}
+		c.Constant, c.Mean, c.MeanSE, c.SD, c.VarianceSE = true, g.origin, 0, 0, 0
+		c.Q05, c.Q50, c.Q95 = exact, exact, exact
+	default:
+		s.moments(&c, g)
+		s.ranks(&c, g.sample)
+	}
+	return c
+}
+
+func (s *summarizer) moments(c *Column, g *digest) {
+	count := float64(s.draws)
+	variance := g.meanSquare - g.mean*g.mean
+	c.Mean = g.origin + g.scale*g.mean
+	c.SD = g.scale * math.Sqrt(variance*count/(count-1))
+
+	simd.Combine(g.squares.Data, 1, g.squares.Data, -2*g.mean, g.means.Data) // (u − mean)², less a constant
+	centre(g.means.Data)
+	centre(g.squares.Data)
+	meanError := s.ar.longRunVariance(g.means) / float64(len(g.means.Data))
+	varianceError := s.ar.longRunVariance(g.squares) / float64(len(g.squares.Data))
+	c.MeanSE = g.scale * math.Sqrt(meanError)
+	c.VarianceSE = g.scale * g.scale * math.Sqrt(varianceError)
+	c.ESSMean = variance / meanError
+
+	// Block means have lost the spread of single squares, so that comes from the sample.
+	squares := resize(&s.series, len(g.sample.Data))
+	simd.Affine(squares, 1, g.sample.Data, -c.Mean)
+	simd.Affine(squares, 1/g.scale, squares, 0)
+	simd.Mul(squares, squares, squares)
+	centre(squares)
+	const flat = 1e-20 // two equally likely values have constant squares, whose error is then rounding noise
+	if spread := simd.Dot(squares, squares) / float64(len(squares)); spread > flat*variance*variance {
+		c.ESSVar = spread / varianceError
+	}
+}
+
+func (s *summarizer) ranks(c *Column, sample simd.Matrix) {
+	sorted := s.sorter.sort(sample.Data, c.Mean, c.SD)
+	c.Q05, c.Q50, c.Q95 = s.quantile(sample, sorted, 0.05), s.quantile(sample, sorted, 0.5), s.quantile(sample, sorted, 0.95)
+
+	folded := resize(&s.folded, len(sorted))
+	fold(folded, sorted, c.Q50.Value)
+	c.TailIndex = tailIndex(folded)
+
+	if sample.Cols < minSeries {
+		return
+	}
+	series := reshape(&s.series, sample.Rows, sample.Cols)
+	rankNormalize(series.Data, sorted, s.scores)
+	c.RHat, c.outlier = splitRHat(series)
+	rankNormalize(series.Data, folded, s.scores)
+	if rhat, outlier := splitRHat(series); rhat > c.RHat {
+		c.RHat, c.outlier = rhat, outlier
+	}
+}
+
+// quantile finds the error of the share of draws below the quantile, and maps it back through the sorted draws.
+func (s *summarizer) quantile(sample simd.Matrix, sorted []ranked, p float64) Quantile {
+	value := quantile(sorted, p)
+	count := float64(len(sorted))
+	below := reshape(&s.series, sample.Rows, sample.Cols)
+	clear(below.Data)
+	for _, r := range sorted {
+		if r.value > value {
+			break
+		}
+		below.Data[r.index] = 1
+	}
+	share := simd.Sum(below.Data) / count
+	simd.Affine(below.Data, 1, below.Data, -share)
+	squaredError := s.ar.longRunVariance(below) / count
+	if math.IsNaN(squaredError) {
+		return Quantile{value, squaredError, squaredError}
+	}
+	margin := math.Sqrt(squaredError)
+	return Quantile{value, (quantile(sorted, p+margin) - quantile(sorted, p-margin)) / 2, share * (1 - share) / squaredError}
+}

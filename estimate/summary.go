@@ -1,0 +1,90 @@
+package estimate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A Summary describes a set of draws.
+type Summary struct {
+	Columns []Column
+	Chains  int
+	Draws   int // in each chain
+
+	longestHolds []int // for each chain, the most draws in a row at one position
+}
+
+// Summarize estimates every column from the first [Draws.Len] draws of each chain, on up to the given number of
+// threads. The result does not depend on that number.
+//
+// Past 131,072 draws in all, quantiles and R-hat come from that many, evenly spaced. Means and variances use them all.
+func (d *Draws) Summarize(ctx context.Context, threads int) (Summary, error) {
+	// Neighbouring columns are read together, which saves reads once the draws are on disk.
+	const maxWidth = 16
+	width := max(1, min(maxWidth, 2*digestValues/max(1, d.Len()*len(d.chains))))
+	var spans []span
+	for first := 0; first < len(d.variables); first += width {
+		spans = append(spans, span{first, min(first+width, len(d.variables))})
+	}
+	columns, err := d.summarize(ctx, spans, threads)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Columns: columns, Chains: len(d.chains), Draws: d.Len()}
+	for i := range d.chains {
+		summary.longestHolds = append(summary.longestHolds, d.chains[i].longestHold)
+	}
+	return summary, nil
+}
+
+// Columns is [Draws.Summarize] for just the columns with the given indices.
+func (d *Draws) Columns(ctx context.Context, indices []int) ([]Column, error) {
+	spans := make([]span, len(indices))
+	for i, j := range indices {
+		if j < 0 || j >= len(d.variables) {
+			return nil, fmt.Errorf("estimate: there is no column %d among %d", j, len(d.variables))
+		}
+		spans[i] = span{j, j + 1}
+	}
+	return d.summarize(ctx, spans, 1)
+}
+
+func (d *Draws) summarize(ctx context.Context, spans []span, threads int) ([]Column, error) {
+	if d.Len() == 0 {
+		return nil, errors.New("estimate: there are no draws to summarise")
+	}
+	starts := make([]int, len(spans)+1) // where each span's columns go
+	for i, s := range spans {
+		starts[i+1] = starts[i] + s.end - s.first
+	}
+	columns := make([]Column, starts[len(spans)])
+	scores := normalScores(d.Len() / d.blockLength() * len(d.chains))
+
+	var next atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range max(1, min(threads, len(spans))) {
+		group.Go(func() error {
+			s := summarizer{draws: d.Len() * len(d.chains), scores: scores}
+			var digests []digest
+			var buffer []float64
+			for i := int(next.Add(1)) - 1; i < len(spans); i = int(next.Add(1)) - 1 {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				out := columns[starts[i]:starts[i+1]]
+				if err := d.digest(resize(&digests, len(out)), spans[i], &buffer); err != nil {
+					return err
+				}
+				for j := range out {
+					out[j] = s.column(d.variables[spans[i].first+j], &digests[j])
+				}
+			}
+			return nil
+		})
+	}
+	return columns, group.Wait()
+}
