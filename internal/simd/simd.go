@@ -1,10 +1,30 @@
 // Package simd holds the vector kernels of gyre's inner loops.
+//
+// Each kernel runs on AVX2 and FMA where the processor has them, and otherwise, or under the build tag purego, in
+// plain Go. The two agree to rounding. Results do not depend on where in memory the operands lie.
+//
+// Operands whose sizes do not match are a fault of the caller, and panic before any is touched.
 package simd
 
-import "math/rand/v2"
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
+
+import "unsafe"
+
+// mustFit guards the assembly, which checks no bounds.
+func mustFit(sizesMatch bool) {
+	if !sizesMatch {
+		panic("simd: operands differ in size")
+	}
+}
+
+func first(x []float64) *float64 { return unsafe.SliceData(x) }
 
 // Dot returns Σ x[i] y[i].
 func Dot(x, y []float64) (sum float64) {
+	mustFit(len(y) == len(x))
+	if useAVX2 {
+		return dotAVX2(first(x), first(y), len(x))
+	}
 	for i, v := range x {
 		sum += v * y[i]
 	}
@@ -13,6 +33,9 @@ func Dot(x, y []float64) (sum float64) {
 
 // Sum returns Σ x[i].
 func Sum(x []float64) (sum float64) {
+	if useAVX2 {
+		return sumAVX2(first(x), len(x))
+	}
 	for _, v := range x {
 		sum += v
 	}
@@ -21,6 +44,11 @@ func Sum(x []float64) (sum float64) {
 
 // Combine sets dst = a x + b y. dst may be x or y.
 func Combine(dst []float64, a float64, x []float64, b float64, y []float64) {
+	mustFit(len(x) == len(dst) && len(y) == len(dst))
+	if useAVX2 {
+		combineAVX2(first(dst), a, first(x), b, first(y), len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = a*x[i] + b*y[i]
 	}
@@ -28,6 +56,11 @@ func Combine(dst []float64, a float64, x []float64, b float64, y []float64) {
 
 // Affine sets dst = a x + b. dst may be x.
 func Affine(dst []float64, a float64, x []float64, b float64) {
+	mustFit(len(x) == len(dst))
+	if useAVX2 {
+		affineAVX2(first(dst), a, first(x), b, len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = a*x[i] + b
 	}
@@ -35,6 +68,11 @@ func Affine(dst []float64, a float64, x []float64, b float64) {
 
 // Mul sets dst[i] = x[i] y[i]. dst may be x or y.
 func Mul(dst, x, y []float64) {
+	mustFit(len(x) == len(dst) && len(y) == len(dst))
+	if useAVX2 {
+		mulAVX2(first(dst), first(x), first(y), len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = x[i] * y[i]
 	}
@@ -42,6 +80,11 @@ func Mul(dst, x, y []float64) {
 
 // MulAdd sets dst[i] = x[i] y[i] + z[i]. dst may be any of them.
 func MulAdd(dst, x, y, z []float64) {
+	mustFit(len(x) == len(dst) && len(y) == len(dst) && len(z) == len(dst))
+	if useAVX2 {
+		mulAddAVX2(first(dst), first(x), first(y), first(z), len(dst))
+		return
+	}
 	for i := range dst {
 		dst[i] = x[i]*y[i] + z[i]
 	}
@@ -49,60 +92,19 @@ func MulAdd(dst, x, y, z []float64) {
 
 // LaggedProducts adds Σ x[t] x[t+k] to dst[k], for each k below len(dst).
 func LaggedProducts(dst, x []float64) {
-	for k := range min(len(dst), len(x)) {
+	// Three copies of x, each four places earlier, against four copies, each one place later, give twelve lags.
+	const tile, lead, shortest = 12, 8, 48
+	lags, lag := min(len(dst), len(x)), 0
+	for ; useAVX2 && lag+2 < lags && len(x)-lag >= shortest; lag += tile {
+		var sums [tile]float64
+		n := len(x) - lead - lag - 3
+		dotThreeRowsAVX2(&sums[0], 4, &x[lead], -4, &x[lead+lag], 1, 4, n)
+		for i, sum := range sums[:min(tile, lags-lag)] {
+			k, start := lag+i, lead-i/4*4
+			dst[k] += sum + Dot(x[:start], x[k:k+start]) + Dot(x[start+n:len(x)-k], x[start+n+k:])
+		}
+	}
+	for k := lag; k < lags; k++ {
 		dst[k] += Dot(x[k:], x[:len(x)-k])
-	}
-}
-
-// A Matrix is stored by rows, without gaps.
-type Matrix struct {
-	Rows, Cols int
-	Data       []float64
-}
-
-// NewMatrix returns a matrix of zeros.
-func NewMatrix(rows, cols int) Matrix { return Matrix{rows, cols, make([]float64, rows*cols)} }
-
-// Row returns row i, which shares m's memory.
-func (m Matrix) Row(i int) []float64 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
-
-// Slice returns the rows from i up to j, which share m's memory.
-func (m Matrix) Slice(i, j int) Matrix { return Matrix{j - i, m.Cols, m.Data[i*m.Cols : j*m.Cols]} }
-
-// MulVec sets dst = m x.
-func (m Matrix) MulVec(dst, x []float64) {
-	for i := range dst {
-		dst[i] = Dot(m.Row(i), x)
-	}
-}
-
-// MulVecTrans sets dst = mᵀ x, the sum of m's rows weighted by x.
-func (m Matrix) MulVecTrans(dst, x []float64) {
-	clear(dst)
-	for i, w := range x {
-		Combine(dst, 1, dst, w, m.Row(i))
-	}
-}
-
-// MulTrans sets dst = a bᵀ, the dot products of a's rows with b's.
-func MulTrans(dst, a, b Matrix) {
-	for i := range a.Rows {
-		b.MulVec(dst.Row(i), a.Row(i))
-	}
-}
-
-// A Normals is a stream of standard normal numbers. It is plain data: a copy goes on as the original would.
-type Normals struct{ State rand.PCG }
-
-// NewNormals returns a stream seeded from source.
-func NewNormals(source rand.Source) Normals {
-	return Normals{*rand.NewPCG(source.Uint64(), source.Uint64())}
-}
-
-// Fill overwrites dst with the next numbers of the stream.
-func (n *Normals) Fill(dst []float64) {
-	rng := rand.New(&n.State)
-	for i := range dst {
-		dst[i] = rng.NormFloat64()
 	}
 }

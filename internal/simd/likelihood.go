@@ -1,0 +1,73 @@
+package simd
+
+import "math"
+
+// Bernoulli returns Σ y η − log(1 + exp η), the log likelihood of outcomes y with log odds eta, and overwrites eta
+// with its gradient.
+func Bernoulli(eta, y []float64) (logLikelihood float64) {
+	mustFit(len(y) == len(eta))
+	// Logarithms are taken of products. Each factor is at most 2, so this many cannot overflow.
+	const factors = 1008
+	for len(eta) > 0 {
+		n := min(len(eta), factors)
+		linear, product := bernoulli(eta[:n], y[:n])
+		logLikelihood += linear - math.Log(product)
+		eta, y = eta[n:], y[n:]
+	}
+	return logLikelihood
+}
+
+func bernoulli(eta, y []float64) (linear, product float64) {
+	if useAVX2 {
+		return bernoulliAVX2(first(eta), first(y), len(eta))
+	}
+	product = 1
+	for i, v := range eta {
+		probability, e := logistic(v)
+		linear += y[i]*v - max(v, 0)
+		product *= 1 + e
+		eta[i] = y[i] - probability
+	}
+	return linear, product
+}
+
+// logistic returns 1/(1 + exp −η) and exp −|η|.
+func logistic(eta float64) (probability, e float64) {
+	e = math.Exp(-math.Abs(eta))
+	if eta < 0 {
+		return e / (1 + e), e
+	}
+	return 1 / (1 + e), e
+}
+
+// Binomial returns Σ y η − trials log(1 + exp η), the log likelihood of y successes with log odds eta, and
+// overwrites eta with its gradient. It also returns Σ log(1 + exp η), which a negative binomial needs.
+func Binomial(eta, y, trials []float64) (logLikelihood, softplus float64) {
+	mustFit(len(y) == len(eta) && len(trials) == len(eta))
+	if useAVX2 {
+		return binomialAVX2(first(eta), first(y), first(trials), len(eta))
+	}
+	for i, v := range eta {
+		probability, e := logistic(v)
+		term := max(v, 0) + math.Log1p(e)
+		logLikelihood += y[i]*v - trials[i]*term
+		softplus += term
+		eta[i] = y[i] - trials[i]*probability
+	}
+	return logLikelihood, softplus
+}
+
+// Poisson returns Σ y η − exp η, the log likelihood of counts y with log means eta, and overwrites eta with its
+// gradient.
+func Poisson(eta, y []float64) (logLikelihood float64) {
+	mustFit(len(y) == len(eta))
+	if useAVX2 {
+		return poissonAVX2(first(eta), first(y), len(eta))
+	}
+	for i, v := range eta {
+		mean := math.Exp(v)
+		logLikelihood += y[i]*v - mean
+		eta[i] = y[i] - mean
+	}
+	return logLikelihood
+}
