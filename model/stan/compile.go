@@ -1,0 +1,197 @@
+package stan
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	//go:embed shim/prelude.hpp
+	preludeSource string
+	//go:embed shim/support.cpp
+	supportSource string
+	//go:embed shim/shim.cpp
+	shimSource string
+)
+
+var stancFlags = []string{"--name=program", "--include-paths=."}
+
+// CompileOptions adjust [Compile]. The zero value works.
+type CompileOptions struct {
+	// CmdStan is the directory of a CmdStan installation. The default is the first of $CMDSTAN, the active conda
+	// environment's, and the newest in ~/.cmdstan.
+	CmdStan string
+	// Cache is where builds are kept. The default is $GYRE_CACHE, or else "gyre" in the user's cache directory.
+	Cache string
+	// Log, if not nil, receives stanc's warnings and a line before each slow stage of a build.
+	Log io.Writer
+}
+
+// Compile builds the Stan program at path and returns the path of its library, for [Load]. Included files are looked
+// for in the program's directory. A program that was built before, with the same includes and toolchain, is found in
+// the cache without starting a process. Any number of goroutines and processes may share a cache.
+func Compile(ctx context.Context, path string, opts CompileOptions) (library string, err error) {
+	if errUnsupported != nil {
+		return "", errUnsupported
+	}
+	programKey, err := keyOfProgram(path)
+	if err != nil {
+		return "", err
+	}
+	tools, err := findToolchain(opts.CmdStan)
+	if err != nil {
+		return "", err
+	}
+	toolsKey, err := tools.key()
+	if err != nil {
+		return "", err
+	}
+	root, err := cacheRoot(opts.Cache)
+	if err != nil {
+		return "", err
+	}
+	b := builder{toolchain: tools, cache: filepath.Join(root, toolsKey), log: opts.Log}
+	if b.log == nil {
+		b.log = io.Discard
+	}
+	entry := filepath.Join(b.cache, programKey)
+	if err := ensure(entry, func(dir string) error { return b.buildModel(ctx, dir, path, programKey) }); err != nil {
+		return "", err
+	}
+	return filepath.Join(entry, libraryName), nil
+}
+
+const libraryName = "model.so"
+
+func keyOfProgram(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	k := newKey()
+	k.add(shimSource, filepath.Base(path)) // Stan's messages quote the file's name
+	k.add(stancFlags...)
+	k.addProgram(text, filepath.Dir(path), map[string]bool{})
+	return k.String(), nil
+}
+
+// A builder fills the cache of one toolchain.
+type builder struct {
+	*toolchain
+	cache string
+	log   io.Writer
+}
+
+func (b builder) buildModel(ctx context.Context, dir, path, programKey string) error {
+	code, err := b.translate(ctx, dir, path)
+	if err != nil {
+		return err
+	}
+	if now, err := keyOfProgram(path); err != nil || now != programKey {
+		return fmt.Errorf("%s changed while it was being compiled: run again", path)
+	}
+	common := filepath.Join(b.cache, "common")
+	if err := ensure(common, func(dir string) error { return b.buildCommon(ctx, dir) }); err != nil {
+		return err
+	}
+
+	fmt.Fprintf(b.log, "Compiling %s.\n", path)
+	if err := os.WriteFile(filepath.Join(dir, "shim.cpp"), []byte(shimSource), 0o666); err != nil {
+		return err
+	}
+	args := []string{"-include", filepath.Join(common, "prelude.hpp"), "-I", common, "-c", "shim.cpp"}
+	if bytes.Contains(code, []byte("reduce_sum")) || bytes.Contains(code, []byte("map_rect")) {
+		args = append(args, "-DGYRE_USES_TBB") // other models need not load it
+	}
+	if err := b.compile(ctx, dir, b.flags, args); err != nil {
+		return err
+	}
+	solvers, err := b.solverObjects(ctx, filepath.Join(dir, "shim.o"))
+	if err != nil {
+		return err
+	}
+	objects := []string{"shim.o", filepath.Join(common, "support.o")}
+	if err := b.compile(ctx, dir, []string{"-o", libraryName}, objects, solvers, b.linkFlags); err != nil {
+		return err
+	}
+	return os.Remove(filepath.Join(dir, "shim.o"))
+}
+
+// translate has stanc write the program's C++ to model.hpp in dir, and returns that code.
+func (b builder) translate(ctx context.Context, dir, path string) ([]byte, error) {
+	name, header := filepath.Base(path), filepath.Join(dir, "model.hpp")
+	args := slices.Concat([]string{b.stanc()}, stancFlags, []string{"--filename-in-msg=" + name, "--o=" + header, "./" + name})
+	warnings, err := run(ctx, filepath.Dir(path), args)
+	if err != nil {
+		return nil, fmt.Errorf("stanc refused %s: %w", path, err)
+	}
+	if warnings != "" {
+		fmt.Fprintln(b.log, warnings)
+	}
+	return os.ReadFile(header)
+}
+
+// buildCommon precompiles what all models share. GCC and Clang both find a header's .gch file beside it.
+func (b builder) buildCommon(ctx context.Context, dir string) error {
+	fmt.Fprintf(b.log, "Precompiling the headers of CmdStan %s, once for all models.\n", b.version)
+	build := func(name, source string, args ...string) func() error {
+		return func() error {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(source), 0o666); err != nil {
+				return err
+			}
+			return b.compile(ctx, dir, b.flags, args, []string{name})
+		}
+	}
+	var group errgroup.Group
+	group.Go(build("prelude.hpp", preludeSource, "-o", "prelude.hpp.gch", "-x", "c++-header"))
+	group.Go(build("support.cpp", supportSource, "-c"))
+	return group.Wait()
+}
+
+// compile runs the C++ compiler in dir.
+func (b builder) compile(ctx context.Context, dir string, args ...[]string) error {
+	if _, err := run(ctx, dir, slices.Concat(b.compiler, slices.Concat(args...))); err != nil {
+		return fmt.Errorf("%s failed: %w", filepath.Base(b.compiler[0]), err)
+	}
+	return nil
+}
+
+// run returns what a command printed. If the command fails, that text is the error.
+func run(ctx context.Context, dir string, command []string) (string, error) {
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir = dir
+	cmd.WaitDelay = time.Second // a cancelled compiler's children keep its pipes open
+	output, err := cmd.CombinedOutput()
+	text := strings.TrimSpace(string(output))
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil && text != "":
+		return "", errors.New(firstErrors(text))
+	}
+	return text, err
+}
+
+// firstErrors cuts the pages that a C++ compiler prints down to the part that starts at its first error.
+func firstErrors(text string) string {
+	const limit = 2000
+	if len(text) <= limit {
+		return text
+	}
+	if i := strings.Index(text, "error:"); i >= 0 {
+		text = text[strings.LastIndexByte(text[:i], '\n')+1:]
+	}
+	return strings.ToValidUTF8(text[:min(limit, len(text))], "") + " ..."
+}
