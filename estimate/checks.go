@@ -8,8 +8,12 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// MinESS is the least effective sample size that passes. The error bars cover too seldom in a shorter run.
-const MinESS = 100
+const (
+	// MinESS is the least effective sample size that passes. The error bars cover too seldom in a shorter run.
+	MinESS = 100
+	// MinDraws is the shortest chain that passes. Below it, the estimate of the effective size is itself mostly noise.
+	MinDraws = 25
+)
 
 // A Warning reports a failed check. It names the variable or chain at fault and says what to try.
 type Warning struct {
@@ -17,7 +21,7 @@ type Warning struct {
 	Message string `json:"message"`
 }
 
-// A Check is one way in which a run can fail. The last two need the sampler's own records, and not only the draws.
+// A Check is one way in which a run can fail. The last three need the sampler's own records, and not only the draws.
 type Check string
 
 // The checks.
@@ -27,6 +31,7 @@ const (
 	ChainStuck     Check = "stuck"
 	Divergent      Check = "divergence"
 	LostTail       Check = "tail"
+	OutOfBudget    Check = "budget"
 )
 
 // Check returns a warning for each check that the draws fail, naming the worst case. They should have the given
@@ -56,8 +61,7 @@ func (s Summary) ESS() float64 {
 }
 
 func (s Summary) shortfall(wanted float64) string {
-	const minDraws = 25 // a chain; the estimate of the effective size is itself mostly noise below this
-	if s.Draws < minDraws {
+	if s.Draws < MinDraws {
 		return fmt.Sprintf("%d draws a chain are too few to estimate errors: take more draws", s.Draws)
 	}
 	worst, count := s.worst(func(c Column) float64 {

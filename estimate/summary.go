@@ -43,6 +43,9 @@ func (d *Draws) Summarize(ctx context.Context, threads int) (Summary, error) {
 
 // Columns is [Draws.Summarize] for just the columns with the given indices.
 func (d *Draws) Columns(ctx context.Context, indices []int) ([]Column, error) {
+	if len(indices) == 0 {
+		return nil, nil
+	}
 	spans := make([]span, len(indices))
 	for i, j := range indices {
 		if j < 0 || j >= len(d.variables) {

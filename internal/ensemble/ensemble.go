@@ -1,0 +1,86 @@
+// Package ensemble holds the chains of one run and works on them in parallel.
+//
+// Each chain has its own density and its own random stream, and chains meet only between calls to [Ensemble.Each].
+// That is why the draws do not depend on the number of threads.
+package ensemble
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gyre-sampler/gyre/target"
+)
+
+// An Ensemble is the chains of one run.
+type Ensemble struct {
+	Members   []*Member
+	Variables []target.Variable
+
+	threads int
+	run     context.Context //nolint:containedctx // a density is called without a context, and must still stop promptly
+	abort   context.CancelCauseFunc
+}
+
+// New returns the chains for a target. Once ctx is done or one chain fails, every chain's next gradient is an error.
+// Call [Ensemble.Close] when finished.
+func New(ctx context.Context, t target.Target, chains, threads int, seed uint64) (*Ensemble, error) {
+	e := &Ensemble{Members: make([]*Member, chains), Variables: target.Variables(t), threads: threads}
+	e.run, e.abort = context.WithCancelCause(ctx)
+	for i := range e.Members {
+		var key [32]byte
+		binary.LittleEndian.PutUint64(key[:], seed)
+		binary.LittleEndian.PutUint64(key[8:], uint64(i))
+		e.Members[i] = &Member{Index: i, Dim: t.Dim(), Rand: rand.New(rand.NewChaCha8(key)), ensemble: e}
+		e.Members[i].density = t.NewDensity()
+		if _, ok := e.Members[i].density.(target.Constrainer); !ok && len(e.Variables) != t.Dim() {
+			e.Close()
+			return nil, fmt.Errorf("the target names %d variables for %d coordinates: "+
+				"name each coordinate, or give its density a Constrain method", len(e.Variables), t.Dim())
+		}
+	}
+	return e, nil
+}
+
+// Close releases the ensemble's hold on its context.
+func (e *Ensemble) Close() { e.abort(nil) }
+
+// Each calls work for every chain and returns the first error. A panic in work, which runs the user's code, is an error.
+func (e *Ensemble) Each(work func(*Member) error) error {
+	var next atomic.Int64
+	drain := func() {
+		for i := int(next.Add(1)) - 1; i < len(e.Members); i = int(next.Add(1)) - 1 {
+			if err := guard(work, e.Members[i]); err != nil {
+				e.abort(fmt.Errorf("chain %d: %w", i+1, err))
+			}
+		}
+	}
+	var helpers sync.WaitGroup
+	for range min(e.threads, len(e.Members)) - 1 {
+		helpers.Go(drain)
+	}
+	drain()
+	helpers.Wait()
+	return context.Cause(e.run)
+}
+
+func guard(work func(*Member) error, m *Member) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errors.New(fmt.Sprint("the model panicked: ", cause))
+		}
+	}()
+	return work(m)
+}
+
+// Gradients returns the number that all chains have spent.
+func (e *Ensemble) Gradients() (total int64) {
+	for _, m := range e.Members {
+		total += m.Gradients
+	}
+	return total
+}

@@ -1,0 +1,66 @@
+package langevin
+
+import "math"
+
+// tolerance is the widest range of H along a path that counts as accurate. A range is the same in both directions of
+// time, and is known to be too wide as soon as it is. The idea of a reversible choice among subdivisions is that of
+// WALNUTS (Bou-Rabee, Carpenter, Kleppe and Liu 2025).
+var Tolerance = 2.0
+
+type verdict int
+
+const (
+	accurate verdict = iota
+	inaccurate
+	blocked // the path was accurate until it left the support, so finer leaps would meet the same edge
+)
+
+// A path is a step taken in some number of equal leaps.
+type path struct {
+	verdict     verdict
+	end         *phase  // where it ended, or was given up
+	energyError float64 // up to end
+}
+
+// follow covers the time h from start in 2^halvings leaps, writing to the two scratch states in turn.
+func (c *Chain) follow(start, scratch, other *phase, h float64, halvings int, potential Potential) (path, error) {
+	leaps := 1 << halvings
+	c.leap.set(h/float64(leaps), c.settings.Rotation)
+	initial := start.hamiltonian()
+	p, low, high := path{end: start}, 0.0, 0.0
+	for i := range leaps {
+		if err := c.leap.apply(scratch, p.end, potential); err != nil {
+			return path{}, err
+		}
+		p.end, scratch, other = scratch, other, scratch
+		p.energyError = p.end.hamiltonian() - initial
+		if math.IsNaN(p.energyError) || math.IsInf(p.energyError, 0) {
+			// A first leap may be so unstable that the density overflows.
+			p.verdict, p.energyError = blocked, math.Inf(1)
+			if i == 0 && halvings < c.settings.MaxHalvings {
+				p.verdict = inaccurate
+			}
+			break
+		}
+		if low, high = min(low, p.energyError), max(high, p.energyError); high-low > Tolerance {
+			p.verdict = inaccurate
+			break
+		}
+	}
+	return p, nil
+}
+
+// needsHalvings reports whether the step from start, one of the spare states, is inaccurate with any fewer halvings.
+func (c *Chain) needsHalvings(start *phase, h float64, halvings int, potential Potential) (bool, error) {
+	scratch := c.spare[0]
+	if scratch == start {
+		scratch = c.spare[1]
+	}
+	for fewer := halvings - 1; fewer >= 0; fewer-- { // the finest is the likeliest to settle it
+		p, err := c.follow(start, scratch, c.spare[2], h, fewer, potential)
+		if err != nil || p.verdict != inaccurate {
+			return false, err
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,95 @@
+package gyre
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gyre-sampler/gyre/internal/ensemble"
+	"github.com/gyre-sampler/gyre/internal/warmup"
+	"github.com/gyre-sampler/gyre/langevin"
+)
+
+var (
+	Jitter      = 0.2
+	maxHalvings = 10
+)
+
+// Sample draws from the target until the options say to stop.
+//
+// A run that ends with failed checks is no error: see [Result.Warnings]. If the context ends or the target fails after
+// warm-up, the draws made so far still reach the sink, and Sample returns the error. The Result that comes with such
+// an error has the Run and its effort, and no summary.
+func Sample(ctx context.Context, target Target, options Options) (*Result, error) {
+	result, err := sample(ctx, target, options)
+	if err != nil {
+		err = fmt.Errorf("gyre: %w", err)
+	}
+	return result, err
+}
+
+func sample(ctx context.Context, target Target, options Options) (*Result, error) {
+	if target == nil {
+		return nil, errors.New("the target is nil")
+	}
+	if target.Dim() < 1 {
+		return nil, errors.New("the model has no parameters, so there is nothing to sample")
+	}
+	if err := options.check(target.Dim()); err != nil {
+		return nil, err
+	}
+	options = options.withDefaults()
+	chains, err := ensemble.New(ctx, target, options.Chains, options.Threads, *options.Seed)
+	if err != nil {
+		return nil, err
+	}
+	defer chains.Close()
+
+	result, err := warmUp(chains, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.Sink.Start(result.Run); err != nil {
+		return nil, err
+	}
+	s := newSampler(chains, options, result)
+	return result, errors.Join(s.run(ctx), s.draws.Close())
+}
+
+// warmUp leaves the chains ready to sample, and returns a result with all that is known by then.
+func warmUp(chains *ensemble.Ensemble, options Options) (*Result, error) {
+	started := time.Now()
+	outcome, err := warmup.Run(chains, warmup.Config{
+		Settings: langevin.Settings{
+			Step: options.Step, Friction: options.Friction, Rotation: *options.Rotation,
+			Jitter: Jitter, MaxHalvings: maxHalvings,
+		},
+		Init:         options.Init,
+		InitRadius:   *options.InitRadius,
+		MaxGradients: options.MaxGradients,
+		Progress:     func() { options.Progress(Progress{WarmingUp: true, Gradients: chains.Gradients()}) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	settings := outcome.Settings
+	thin := options.Thin
+	if thin == 0 {
+		thin = max(1, min(maxThin, int(1.1/settings.Stride())))
+	}
+	return &Result{
+		Run: Run{
+			Variables: chains.Variables,
+			Seed:      *options.Seed,
+			Chains:    options.Chains,
+			Tuning: Tuning{
+				Step: settings.Step, Stride: settings.Stride(), Friction: settings.Friction, Rotation: settings.Rotation,
+				Thin: thin, Transport: outcome.Transport.Kind(), Rank: outcome.Transport.Rank(),
+			},
+			Variances: outcome.Transport.Variances(),
+			Warmup:    Effort{Steps: outcome.Steps, Gradients: chains.Gradients(), Time: time.Since(started)},
+		},
+		Notes: outcome.Notes,
+	}, nil
+}

@@ -1,0 +1,153 @@
+package gyre
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/gyre-sampler/gyre/estimate"
+	"github.com/gyre-sampler/gyre/internal/ensemble"
+)
+
+// Chains meet after each batch of steps, to hand over their draws. Batches grow with the run, so that a slow model's
+// draws arrive early and a fast model's chains seldom wait. Their sizes do not depend on the clock.
+const (
+	minBatchSteps  = 128
+	maxBatchSteps  = 8192
+	maxBatchValues = 1 << 16 // of one chain
+)
+
+// A sampler runs warmed-up chains and passes on their draws.
+type sampler struct {
+	chains  *ensemble.Ensemble
+	options Options
+	result  *Result
+
+	draws    *estimate.Draws
+	batches  [][]Draw
+	monitors []*monitor
+	kept     int // draws of each chain that the sink has had
+	progress Progress
+}
+
+func newSampler(chains *ensemble.Ensemble, options Options, result *Result) *sampler {
+	s := &sampler{
+		chains: chains, options: options, result: result,
+		draws:   estimate.NewDraws(options.Chains, result.Variables),
+		batches: make([][]Draw, options.Chains),
+	}
+	for _, m := range chains.Members {
+		s.monitors = append(s.monitors, newMonitor(m.Dim))
+	}
+	return s
+}
+
+// run samples until the stopping rule is met, and completes the result.
+func (s *sampler) run(ctx context.Context) error {
+	started := time.Now()
+	var err error
+	if s.options.Draws > 0 {
+		err = s.runForDraws(ctx)
+	} else {
+		err = s.runForESS(ctx)
+	}
+	r := s.result
+	r.Sampling = Effort{Steps: s.kept * r.Tuning.Thin, Gradients: s.chains.Gradients() - r.Warmup.Gradients, Time: time.Since(started)}
+	total := mergeTallies(s.monitors)
+	r.Acceptance, r.Divergences = float64(total.accepted)/float64(max(1, total.steps)), total.divergences
+	return err
+}
+
+// advance brings every chain to the given number of kept draws, or as near as the budget allows. It makes at least one.
+func (s *sampler) advance(draws int) error {
+	thin := s.result.Tuning.Thin
+	for s.kept < draws && (s.kept == 0 || !s.exhausted()) {
+		steps := max(minBatchSteps, min(maxBatchSteps, s.kept*thin/4))
+		affordable := float64(s.options.MaxGradients-s.chains.Gradients()) / s.gradientsPerDraw()
+		size := min(draws-s.kept, steps/thin, maxBatchValues/max(1, len(s.result.Variables)), int(min(affordable, maxBatchSteps)))
+		err := s.chains.Each(func(m *ensemble.Member) error { return s.fillBatch(m, max(1, size)) })
+		if err := errors.Join(err, s.deliver()); err != nil {
+			return err
+		}
+		s.progress.Gradients, s.progress.Draws = s.chains.Gradients(), s.kept
+		s.progress.ExpectedDraws = max(s.progress.ExpectedDraws, draws)
+		s.options.Progress(s.progress)
+	}
+	return nil
+}
+
+func (s *sampler) exhausted() bool { return s.chains.Gradients() >= s.options.MaxGradients }
+
+// gradientsPerDraw returns what it costs, on average, to add a draw to every chain.
+func (s *sampler) gradientsPerDraw() float64 {
+	if s.kept == 0 {
+		return float64(s.options.Chains * s.result.Tuning.Thin)
+	}
+	return float64(s.chains.Gradients()-s.result.Warmup.Gradients) / float64(s.kept)
+}
+
+// fillBatch replaces a chain's batch with its next draws. After an error it holds those that were completed.
+func (s *sampler) fillBatch(m *ensemble.Member, size int) error {
+	batch := s.batches[m.Index][:0]
+	if cap(batch) < size {
+		batch = newBatch(m.Index, max(size, 2*cap(batch)), len(s.result.Variables))
+	}
+	defer func() { s.batches[m.Index] = batch }()
+	for i := range size {
+		draw := &batch[:i+1][i]
+		if err := s.nextDraw(m, draw); err != nil {
+			return err
+		}
+		batch = batch[:i+1]
+		if err := s.draws.Append(m.Index, draw.Values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// newBatch returns an empty batch whose spare capacity is ready to be filled.
+func newBatch(chain, capacity, columns int) []Draw {
+	batch, values := make([]Draw, capacity), make([]float64, capacity*columns)
+	for i := range batch {
+		batch[i] = Draw{Chain: chain, Values: values[i*columns:][:columns:columns]}
+	}
+	return batch[:0]
+}
+
+func (s *sampler) nextDraw(m *ensemble.Member, draw *Draw) error {
+	*draw = Draw{Chain: draw.Chain, Values: draw.Values}
+	monitor, thin, before := s.monitors[m.Index], s.result.Tuning.Thin, m.Gradients
+	for range thin {
+		t, err := m.Step()
+		if err != nil {
+			return err
+		}
+		monitor.observeStep(t)
+		draw.Acceptance += t.Acceptance / float64(thin)
+		draw.Divergent = draw.Divergent || t.Divergent
+		if !t.Accepted {
+			draw.Rejections++
+		}
+	}
+	p := m.Chain.Point()
+	monitor.observeDraw(p)
+	draw.LogDensity, draw.Gradients = p.LogDensity, int(m.Gradients-before)
+	return m.Constrain(draw.Values, p.X, m.Rand.Uint64())
+}
+
+// deliver gives the sink as many draws as every chain has completed.
+func (s *sampler) deliver() error {
+	size := len(s.batches[0])
+	for _, batch := range s.batches {
+		size = min(size, len(batch))
+	}
+	if size == 0 {
+		return nil
+	}
+	for i, batch := range s.batches {
+		s.batches[i] = batch[:size]
+	}
+	s.kept += size
+	return s.options.Sink.Write(s.batches)
+}

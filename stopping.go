@@ -1,0 +1,118 @@
+package gyre
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gyre-sampler/gyre/estimate"
+)
+
+const (
+	// watchedColumns is how many of the slowest columns decide when to look at all of them again.
+	watchedColumns = 6
+	// Between looks a run grows by at least the first factor and at most the second.
+	minGrowth, maxGrowth = 1.04, 3
+	// retryGrowth applies when the effective size is enough but another check fails, which may be by chance.
+	retryGrowth = 1.25
+	// A run gives up once it has spent 1/hopeless of its budget and would need hopeless times the whole.
+	hopeless = 10
+)
+
+// runForDraws makes a fixed number of draws.
+func (s *sampler) runForDraws(ctx context.Context) error {
+	if err := s.advance(s.options.Draws); err != nil {
+		return err
+	}
+	if err := s.judge(ctx); err != nil {
+		return err
+	}
+	if s.kept < s.options.Draws {
+		s.warnOfBudget(fmt.Sprintf("the budget of %d gradients ran out after %d of %d draws",
+			s.options.MaxGradients, s.kept, s.options.Draws))
+	}
+	return nil
+}
+
+// runForESS samples until every check passes, or the budget is spent or plainly too small.
+func (s *sampler) runForESS(ctx context.Context) error {
+	goal := max(s.options.ESS, estimate.MinESS)
+	// A variance hardly ever has more effective samples than draws, so an earlier look would be wasted.
+	next := max(goal/float64(s.options.Chains), estimate.MinDraws)
+	var watched []int
+	for {
+		if err := s.advance(int(min(math.Ceil(next), math.MaxInt32))); err != nil {
+			return err
+		}
+		slowest, err := s.draws.Columns(ctx, watched)
+		if err != nil {
+			return err
+		}
+		ess := estimate.Summary{Columns: slowest}.ESS()
+		if ess >= goal || s.shouldGiveUp(goal/ess) {
+			if err := s.judge(ctx); err != nil {
+				return err
+			}
+			if len(s.result.Warnings) == 0 {
+				return nil
+			}
+			ess, watched = s.result.Summary.ESS(), slowestColumns(s.result.Summary, goal)
+			if s.shouldGiveUp(goal / ess) {
+				s.warnOfBudget(fmt.Sprintf("the checks could not be met within the budget of %d gradients, of which %d were spent",
+					s.options.MaxGradients, s.chains.Gradients()))
+				return nil
+			}
+		}
+
+		growth := retryGrowth
+		if ess < goal {
+			// The estimate is noisy, so go only most of the way that it asks.
+			growth = max(minGrowth, min(maxGrowth, 1+0.8*(goal/ess-1)))
+			s.progress.ExpectedDraws = int(min(float64(s.kept)*goal/ess, math.MaxInt32))
+		}
+		s.progress.ESS, next = ess, float64(s.kept)*growth
+	}
+}
+
+// shouldGiveUp is told by what factor the sampling so far falls short.
+func (s *sampler) shouldGiveUp(shortfall float64) bool {
+	spent, budget := float64(s.chains.Gradients()-s.result.Warmup.Gradients), float64(s.options.MaxGradients)
+	return s.exhausted() || s.kept == math.MaxInt32 || spent > budget/hopeless && spent*shortfall > budget*hopeless
+}
+
+// judge summarises the draws so far and runs every check.
+func (s *sampler) judge(ctx context.Context) (err error) {
+	r := s.result
+	if r.Summary, err = s.draws.Summarize(ctx, s.options.Threads); err != nil {
+		return err
+	}
+	r.Warnings = append(r.Summary.Check(s.options.ESS), checkMonitors(s.monitors, s.nameCoordinate)...)
+	return nil
+}
+
+func (s *sampler) nameCoordinate(i int) string {
+	m := s.chains.Members[0]
+	return m.NameCoordinate(i, m.Chain.Point().X)
+}
+
+func (s *sampler) warnOfBudget(what string) {
+	s.result.Warnings = append(s.result.Warnings, estimate.Warning{
+		Check:   estimate.OutOfBudget,
+		Message: what + ": --max-gradients, or Options.MaxGradients in Go, raises it",
+	})
+}
+
+// slowestColumns returns the indices of the few columns that are furthest short of the goal.
+func slowestColumns(summary estimate.Summary, goal float64) []int {
+	sizes := make([]float64, len(summary.Columns))
+	var short []int
+	for i, c := range summary.Columns {
+		if sizes[i], _ = c.ESS(); sizes[i] < goal {
+			short = append(short, i)
+		}
+	}
+	slices.SortStableFunc(short, func(i, j int) int { return cmp.Compare(sizes[i], sizes[j]) })
+	return short[:min(len(short), watchedColumns)]
+}

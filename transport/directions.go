@@ -1,0 +1,174 @@
+package transport
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+)
+
+// stretchAll makes the map dense, from a standardised sample. If that is degenerate the map stays diagonal.
+func (m *Linear) stretchAll(s *Sample) {
+	axes, variances := principalAxes(transpose(s.x), transpose(s.gradient))
+	for k, variance := range variances {
+		m.addDirection(axes.Row(k), variance)
+	}
+}
+
+var Keep = 0.01
+
+// stretchWorst adds those directions, out of the given number, in which the standardised sample is far enough from a
+// standard Gaussian to repay their cost.
+//
+// The first part of the sample proposes the directions and the rest measures them. Among many directions some always
+// look bad by chance, and only fresh points show that they are not.
+func (m *Linear) stretchWorst(s *Sample, rank int) {
+	split := s.Len() - max(1, s.Len()/4)
+	x, gradient := s.x.Slice(0, split), s.gradient.Slice(0, split)
+	residuals := simd.NewMatrix(s.Len(), m.Dim())
+	simd.Combine(residuals.Data, 1, s.x.Data, 1, s.gradient.Data)
+
+	basis := leadingSubspace(residuals.Slice(0, split), rank)
+	axes, _ := principalAxes(project(basis, x), project(basis, gradient))
+	directions := project(axes, transpose(basis))
+
+	freshX := project(directions, s.x.Slice(split, s.Len()))
+	freshGradient := project(directions, s.gradient.Slice(split, s.Len()))
+	fresh := residuals.Slice(split, s.Len()).Data
+	remaining := simd.Dot(fresh, fresh)
+	variances, gains := make([]float64, directions.Rows), make([]float64, directions.Rows)
+	for k := range variances {
+		normX, normGradient := norm(freshX.Row(k)), norm(freshGradient.Row(k))
+		variances[k], gains[k] = normX/normGradient, (normX-normGradient)*(normX-normGradient)
+		remaining -= gains[k]
+	}
+
+	// A direction slows a step by up to a hundredth. It repays that if it removes as large a share of the divergence,
+	// or is so wide that the chain would be slow to cross it, or so narrow that it would limit the stride.
+	const wide, negligible = 1.5, 1e-4
+	worthwhile := Keep*max(0, remaining) + negligible*float64(freshX.Cols)
+	for k, variance := range variances {
+		if positiveFinite(variance) && (gains[k] > worthwhile || variance > wide || variance < 1/wide) {
+			m.addDirection(directions.Row(k), variance)
+		}
+	}
+}
+
+// leadingSubspace returns orthonormal rows that nearly span the leading principal components of the residuals.
+// A Gaussian of variance λ along a direction has residuals of variance λ + 1/λ − 2 there, so these take in both the
+// directions that are too wide and those that are too narrow.
+func leadingSubspace(residuals simd.Matrix, rank int) simd.Matrix {
+	basis := simd.NewMatrix(rank, residuals.Cols)
+	if rank == residuals.Cols {
+		for k := range rank {
+			basis.Row(k)[k] = 1
+		}
+		return basis
+	}
+	for k := range rank {
+		copy(basis.Row(k), residuals.Row(k*residuals.Rows/rank))
+	}
+	const iterations = 2
+	byCoordinate := transpose(residuals)
+	basis = orthonormalize(basis)
+	for range iterations {
+		basis = orthonormalize(project(project(basis, residuals), byCoordinate))
+	}
+	return basis
+}
+
+// orthonormalize applies Gram–Schmidt, twice over, to the rows of m in place, and drops any that depend on earlier ones.
+func orthonormalize(m simd.Matrix) simd.Matrix {
+	const dependent = 1e-10
+	overlaps, shadow := make([]float64, m.Rows), make([]float64, m.Cols)
+	kept := 0
+	for i := range m.Rows {
+		row, before := m.Row(i), norm(m.Row(i))
+		for pass := 0; pass < 2 && kept > 0; pass++ {
+			m.Slice(0, kept).MulVec(overlaps[:kept], row)
+			m.Slice(0, kept).MulVecTrans(shadow, overlaps[:kept])
+			simd.Combine(row, 1, row, -1, shadow)
+		}
+		if after := norm(row); after > dependent*before && positiveFinite(after) {
+			simd.Affine(m.Row(kept), 1/after, row, 0)
+			kept++
+		}
+	}
+	return m.Slice(0, kept)
+}
+
+// principalAxes solves Σ Cg Σ = Cx and returns Σ's eigenvectors, as rows, and its eigenvalues. Cx and Cg are the
+// second moments of x and gradient, which have a row for each coordinate. It returns none if they are degenerate.
+func principalAxes(x, gradient simd.Matrix) (axes simd.Matrix, variances []float64) {
+	n := x.Rows
+	none := simd.NewMatrix(0, n)
+	// The same ridge on both gives unit variance to a direction that the sample does not span.
+	const share = 1e-10
+	ridge := share * (simd.Dot(x.Data, x.Data) + simd.Dot(gradient.Data, gradient.Data)) / float64(2*n)
+	if !positiveFinite(ridge) {
+		return none, nil
+	}
+	cx, cg := project(x, x), project(gradient, gradient)
+	for i := range n {
+		cx.Row(i)[i] += ridge
+		cg.Row(i)[i] += ridge
+	}
+
+	// With Cx = RᵀR and R Cg Rᵀ = Vᵀ D V, the solution is Σ = BᵀB for B = D^(−1/4) V R.
+	var cholesky mat.Cholesky
+	if !cholesky.Factorize(mat.NewSymDense(n, cx.Data)) {
+		return none, nil
+	}
+	r := simd.NewMatrix(n, n)
+	mat.NewDense(n, n, r.Data).Copy(cholesky.RawU())
+	v, d := eigen(project(project(r, cg), r))
+	if d == nil {
+		return none, nil
+	}
+	b := project(v, transpose(r))
+	floor := share * share * d[n-1]
+	for k, value := range d {
+		simd.Affine(b.Row(k), 1/math.Sqrt(math.Sqrt(max(value, floor))), b.Row(k), 0)
+	}
+	b = transpose(b)
+	axes, variances = eigen(project(b, b))
+	if variances == nil || !(variances[0] > 0) {
+		return none, nil
+	}
+	return axes, variances
+}
+
+// eigen returns the eigenvectors of a symmetric matrix as rows and its eigenvalues in rising order, or nil on failure.
+func eigen(m simd.Matrix) (vectors simd.Matrix, values []float64) {
+	var e mat.EigenSym
+	if !positiveFinite(simd.Dot(m.Data, m.Data)) || !e.Factorize(mat.NewSymDense(m.Rows, m.Data), true) {
+		return vectors, nil
+	}
+	vectors = simd.NewMatrix(m.Rows, m.Rows)
+	e.VectorsTo(mat.NewDense(m.Rows, m.Rows, vectors.Data))
+	return transpose(vectors), e.Values(nil)
+}
+
+// project returns a bᵀ: row k holds the components of b's rows along row k of a.
+func project(a, b simd.Matrix) simd.Matrix {
+	product := simd.NewMatrix(a.Rows, b.Rows)
+	simd.MulTrans(product, a, b)
+	return product
+}
+
+func transpose(m simd.Matrix) simd.Matrix {
+	const tile = 16 // rows at a time, so that both sides stay in cache
+	t := simd.NewMatrix(m.Cols, m.Rows)
+	for first := 0; first < m.Rows; first += tile {
+		for j := range m.Cols {
+			out := t.Row(j)[first:min(first+tile, m.Rows)]
+			for i := range out {
+				out[i] = m.Data[(first+i)*m.Cols+j]
+			}
+		}
+	}
+	return t
+}
+
+func norm(v []float64) float64 { return math.Sqrt(simd.Dot(v, v)) }

@@ -1,0 +1,69 @@
+package transport
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+)
+
+// A Sample is a list of points x, each with the gradient of log π there. The zero value is empty.
+type Sample struct {
+	x, gradient simd.Matrix
+}
+
+// Len returns the number of points.
+func (s *Sample) Len() int { return s.x.Rows }
+
+// Add copies a point and its gradient to the end of the sample.
+func (s *Sample) Add(x, gradient []float64) {
+	s.x = simd.Matrix{Rows: s.x.Rows + 1, Cols: len(x), Data: append(s.x.Data, x...)}
+	s.gradient = simd.Matrix{Rows: s.gradient.Rows + 1, Cols: len(x), Data: append(s.gradient.Data, gradient...)}
+}
+
+// Join copies all of another sample to the end of this one.
+func (s *Sample) Join(other *Sample) {
+	s.x.Data = slices.Grow(s.x.Data, len(other.x.Data))
+	s.gradient.Data = slices.Grow(s.gradient.Data, len(other.x.Data))
+	for i := range other.Len() {
+		s.Add(other.x.Row(i), other.gradient.Row(i))
+	}
+}
+
+// Reset empties the sample and keeps its memory.
+func (s *Sample) Reset() { s.x, s.gradient = s.x.Slice(0, 0), s.gradient.Slice(0, 0) }
+
+// LogVolume returns the sum of the log scales of the diagonal map that fits the sample best. Added to the mean log
+// density, it estimates the log of the mass around the sample, up to a constant.
+func (s *Sample) LogVolume() float64 {
+	_, varX := moments(s.x)
+	_, varGradient := moments(s.gradient)
+	sum := 0.0
+	for i := range varX {
+		sum += math.Log(fisherScale(varX[i], varGradient[i]))
+	}
+	return sum
+}
+
+// moments returns the mean and the variance of each column.
+func moments(m simd.Matrix) (mean, variance []float64) {
+	mean, variance = make([]float64, m.Cols), make([]float64, m.Cols)
+	deviation, weight := make([]float64, m.Cols), 1/float64(m.Rows)
+	// Summing differences from the first row gives a constant column exactly no variance.
+	for i := range m.Rows {
+		simd.Combine(deviation, 1, m.Row(i), -1, m.Row(0))
+		simd.Combine(mean, 1, mean, weight, deviation)
+	}
+	simd.Combine(mean, 1, mean, 1, m.Row(0))
+	for i := range m.Rows {
+		simd.Combine(deviation, 1, m.Row(i), -1, mean)
+		simd.MulAdd(variance, deviation, deviation, variance)
+	}
+	simd.Affine(variance, weight, variance, 0)
+	return mean, variance
+}
+
+// fisherScale returns the s that minimises Var(x/s + s·g).
+func fisherScale(varX, varGradient float64) float64 {
+	return math.Sqrt(math.Sqrt(varX) / math.Sqrt(varGradient))
+}
