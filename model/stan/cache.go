@@ -7,7 +7,6 @@ import (
 	"hash"
 	"os"
 	"path/filepath"
-	"regexp"
 )
 
 // A key names a cache entry by all that went into it.
@@ -22,25 +21,6 @@ func (k key) add(parts ...string) {
 }
 
 func (k key) String() string { return hex.EncodeToString(k.hash.Sum(nil)[:16]) }
-
-// includeDirective also matches within comments, which at worst adds a file to the key.
-var includeDirective = regexp.MustCompile(`#include\s*(?:"([^"\r\n]+)"|<([^>\r\n]+)>|(\S+))`)
-
-// addProgram adds a program's text and that of all it includes. Like stanc, it looks for every include in dir.
-func (k key) addProgram(text []byte, dir string, seen map[string]bool) {
-	k.add(string(text))
-	for _, match := range includeDirective.FindAllSubmatch(text, -1) {
-		path := string(match[1]) + string(match[2]) + string(match[3])
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		if !seen[path] {
-			seen[path] = true
-			included, _ := os.ReadFile(path) // stanc reports a missing file, if it matters
-			k.addProgram(included, dir, seen)
-		}
-	}
-}
 
 func cacheRoot(dir string) (string, error) {
 	if dir == "" {

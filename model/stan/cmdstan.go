@@ -16,7 +16,7 @@ var ErrNoCmdStan = errors.New("CmdStan, which compiles Stan programs, was not fo
 	"(for instance, conda install -c conda-forge cmdstan) and set CMDSTAN to its directory")
 
 // oldestRelease is the first CmdStan whose generated code the shim fits.
-var oldestRelease = []int{2, 33}
+const oldestRelease = "2.33"
 
 // A cmdStan is an installation of CmdStan.
 type cmdStan struct {
@@ -56,8 +56,8 @@ func openCmdStan(dir string) (*cmdStan, error) {
 	if version == "" {
 		return nil, fmt.Errorf("%s is not a CmdStan installation: set CMDSTAN to the directory of its makefile", dir)
 	}
-	if slices.Compare(versionNumbers(version), oldestRelease) < 0 {
-		return nil, fmt.Errorf("%s holds CmdStan %s: install %d.%d or later", dir, version, oldestRelease[0], oldestRelease[1])
+	if slices.Compare(versionNumbers(version), versionNumbers(oldestRelease)) < 0 {
+		return nil, fmt.Errorf("%s holds CmdStan %s: install %s or later", dir, version, oldestRelease)
 	}
 	c := &cmdStan{dir: dir, version: version, local: assignments(filepath.Join(dir, "make", "local"))}
 	if !exists(c.stanc()) {

@@ -26,8 +26,6 @@ var (
 	shimSource string
 )
 
-var stancFlags = []string{"--name=program", "--include-paths=."}
-
 // CompileOptions adjust [Compile]. The zero value works.
 type CompileOptions struct {
 	// CmdStan is the directory of a CmdStan installation. The default is the first of $CMDSTAN, the active conda
@@ -35,6 +33,8 @@ type CompileOptions struct {
 	CmdStan string
 	// Cache is where builds are kept. The default is $GYRE_CACHE, or else "gyre" in the user's cache directory.
 	Cache string
+	// Unoptimized turns stanc's optimisations (--O1) off, to rule them out as the cause of a surprising result.
+	Unoptimized bool
 	// Log, if not nil, receives stanc's warnings and a line before each slow stage of a build.
 	Log io.Writer
 }
@@ -46,8 +46,8 @@ func Compile(ctx context.Context, path string, opts CompileOptions) (library str
 	if errUnsupported != nil {
 		return "", errUnsupported
 	}
-	programKey, err := keyOfProgram(path)
-	if err != nil {
+	p := program{path: path, optimize: !opts.Unoptimized}
+	if p.content, err = contentKey(path); err != nil {
 		return "", err
 	}
 	tools, err := findToolchain(opts.CmdStan)
@@ -66,26 +66,14 @@ func Compile(ctx context.Context, path string, opts CompileOptions) (library str
 	if b.log == nil {
 		b.log = io.Discard
 	}
-	entry := filepath.Join(b.cache, programKey)
-	if err := ensure(entry, func(dir string) error { return b.buildModel(ctx, dir, path, programKey) }); err != nil {
+	entry := filepath.Join(b.cache, p.key())
+	if err := ensure(entry, func(dir string) error { return b.buildModel(ctx, dir, p) }); err != nil {
 		return "", err
 	}
 	return filepath.Join(entry, libraryName), nil
 }
 
 const libraryName = "model.so"
-
-func keyOfProgram(path string) (string, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	k := newKey()
-	k.add(shimSource, filepath.Base(path)) // Stan's messages quote the file's name
-	k.add(stancFlags...)
-	k.addProgram(text, filepath.Dir(path), map[string]bool{})
-	return k.String(), nil
-}
 
 // A builder fills the cache of one toolchain.
 type builder struct {
@@ -94,20 +82,17 @@ type builder struct {
 	log   io.Writer
 }
 
-func (b builder) buildModel(ctx context.Context, dir, path, programKey string) error {
-	code, err := b.translate(ctx, dir, path)
+func (b builder) buildModel(ctx context.Context, dir string, p program) error {
+	code, err := b.translate(ctx, dir, p)
 	if err != nil {
 		return err
-	}
-	if now, err := keyOfProgram(path); err != nil || now != programKey {
-		return fmt.Errorf("%s changed while it was being compiled: run again", path)
 	}
 	common := filepath.Join(b.cache, "common")
 	if err := ensure(common, func(dir string) error { return b.buildCommon(ctx, dir) }); err != nil {
 		return err
 	}
 
-	fmt.Fprintf(b.log, "Compiling %s.\n", path)
+	fmt.Fprintf(b.log, "Compiling %s.\n", p.path)
 	if err := os.WriteFile(filepath.Join(dir, "shim.cpp"), []byte(shimSource), 0o666); err != nil {
 		return err
 	}
@@ -116,7 +101,12 @@ func (b builder) buildModel(ctx context.Context, dir, path, programKey string) e
 		args = append(args, "-DGYRE_USES_TBB") // other models need not load it
 	}
 	if err := b.compile(ctx, dir, b.flags, args); err != nil {
-		return err
+		if !p.optimize || ctx.Err() != nil {
+			return err
+		}
+		fmt.Fprintln(b.log, "The optimised C++ does not compile; trying without stanc's optimisations.")
+		p.optimize = false
+		return b.buildModel(ctx, dir, p)
 	}
 	solvers, err := b.solverObjects(ctx, filepath.Join(dir, "shim.o"))
 	if err != nil {
@@ -127,20 +117,6 @@ func (b builder) buildModel(ctx context.Context, dir, path, programKey string) e
 		return err
 	}
 	return os.Remove(filepath.Join(dir, "shim.o"))
-}
-
-// translate has stanc write the program's C++ to model.hpp in dir, and returns that code.
-func (b builder) translate(ctx context.Context, dir, path string) ([]byte, error) {
-	name, header := filepath.Base(path), filepath.Join(dir, "model.hpp")
-	args := slices.Concat([]string{b.stanc()}, stancFlags, []string{"--filename-in-msg=" + name, "--o=" + header, "./" + name})
-	warnings, err := run(ctx, filepath.Dir(path), args)
-	if err != nil {
-		return nil, fmt.Errorf("stanc refused %s: %w", path, err)
-	}
-	if warnings != "" {
-		fmt.Fprintln(b.log, warnings)
-	}
-	return os.ReadFile(header)
 }
 
 // buildCommon precompiles what all models share. GCC and Clang both find a header's .gch file beside it.

@@ -58,7 +58,8 @@ func (d *density) LogDensity(grad, x []float64) (float64, error) {
 		return 0, fmt.Errorf("stan: %d coordinates and %d derivatives for %d parameters", len(x), len(grad), m.dim)
 	}
 	copy(d.x, x)
-	status := d.call(m.lib.gradient, m.handle, yes, yes, first(d.x), address(&d.logDensity), first(d.grad), address(&d.message))
+	status := d.call(m.lib.gradient, m.handle, yes, yes,
+		first(d.x), address(&d.logDensity), first(d.grad), address(&d.message))
 	if err := d.check(status); err != nil {
 		return math.Inf(-1), err
 	}
@@ -102,5 +103,6 @@ func (d *density) generate(seed uint64) error {
 
 func (d *density) constrain(generated, rng uintptr) error {
 	m := d.model
-	return d.check(d.call(m.lib.constrain, m.handle, yes, generated, first(d.x), first(d.values), rng, address(&d.message)))
+	status := d.call(m.lib.constrain, m.handle, yes, generated, first(d.x), first(d.values), rng, address(&d.message))
+	return d.check(status)
 }

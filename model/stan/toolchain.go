@@ -30,7 +30,7 @@ func findToolchain(dir string) (*toolchain, error) {
 		return nil, err
 	}
 	t := &toolchain{cmdStan: c, compiler: compiler}
-	t.flags = append(codeFlags(), "-DSTAN_THREADS", "-D_REENTRANT", "-DBOOST_DISABLE_ASSERTS")
+	t.flags = append(codeFlags(compiler), "-DSTAN_THREADS", "-D_REENTRANT", "-DBOOST_DISABLE_ASSERTS")
 	if c.local["TBB_INTERFACE_NEW"] != "" {
 		t.flags = append(t.flags, "-DTBB_INTERFACE_NEW")
 	}
@@ -59,7 +59,7 @@ func findToolchain(dir string) (*toolchain, error) {
 }
 
 // codeFlags keep Stan's range checks and the meaning of NaN and infinity.
-func codeFlags() []string {
+func codeFlags(compiler []string) []string {
 	flags := []string{
 		"-std=c++17", "-O3", "-w", "-fPIC", "-pthread", "-DNDEBUG",
 		"-fvisibility=hidden", "-fvisibility-inlines-hidden", "-fno-math-errno",
@@ -68,6 +68,11 @@ func codeFlags() []string {
 	if runtime.GOOS == "linux" && runtime.GOARCH == "amd64" {
 		if cpu.X86.HasAVX2 && cpu.X86.HasFMA {
 			flags = append(flags, "-mavx2", "-mfma")
+		}
+		// Every scalar operation looks up its thread's tape, and descriptors make that cheap. Older Clangs lack them.
+		resolved, _ := filepath.EvalSymlinks(compiler[0])
+		if !strings.Contains(filepath.Base(resolved)+strings.Join(compiler[1:], " "), "clang") {
+			flags = append(flags, "-mtls-dialect=gnu2")
 		}
 	}
 	return flags

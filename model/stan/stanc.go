@@ -1,0 +1,108 @@
+package stan
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+)
+
+// A program is a Stan file, and how to translate it.
+type program struct {
+	path     string
+	content  string // from contentKey
+	optimize bool
+}
+
+// translation counts changes to how stanc is called, which make earlier builds stale.
+const translation = 1
+
+func (p program) key() string {
+	k := newKey()
+	k.add(p.content, shimSource, fmt.Sprint(translation, p.optimize))
+	return k.String()
+}
+
+// contentKey identifies a program by its text, its includes and its file's name, which Stan's messages quote.
+func contentKey(path string) (string, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	k := newKey()
+	k.add(filepath.Base(path))
+	k.addProgram(text, filepath.Dir(path), map[string]bool{})
+	return k.String(), nil
+}
+
+// includeDirective also matches within comments, which at worst adds a file to the key.
+var includeDirective = regexp.MustCompile(`#include\s*(?:"([^"\r\n]+)"|<([^>\r\n]+)>|(\S+))`)
+
+// addProgram adds a program's text and that of all it includes. Like stanc, it looks for every include in dir.
+func (k key) addProgram(text []byte, dir string, seen map[string]bool) {
+	k.add(string(text))
+	for _, match := range includeDirective.FindAllSubmatch(text, -1) {
+		path := string(match[1]) + string(match[2]) + string(match[3])
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if !seen[path] {
+			seen[path] = true
+			included, _ := os.ReadFile(path) // stanc reports a missing file, if it matters
+			k.addProgram(included, dir, seen)
+		}
+	}
+}
+
+// translate writes the program's C++ to model.hpp in dir, as optimised as is safe, and returns it.
+func (b builder) translate(ctx context.Context, dir string, p program) ([]byte, error) {
+	name, header := filepath.Base(p.path), filepath.Join(dir, "model.hpp")
+	stanc := func(flags ...string) (code []byte, warnings string, err error) {
+		command := []string{
+			b.stanc(), "--name=program", "--include-paths=.", "--filename-in-msg=" + name, "--o=" + header, "./" + name,
+		}
+		if warnings, err = run(ctx, filepath.Dir(p.path), append(command, flags...)); err != nil {
+			return nil, "", err
+		}
+		code, err = os.ReadFile(header)
+		return code, warnings, err
+	}
+	var code []byte
+	var warnings string
+	var err error
+	if p.optimize {
+		if code, warnings, err = stanc("--O1"); err == nil && assignsIntoSharedMatrix(code) {
+			code, warnings, err = stanc("--O1", "-fno-soa")
+		}
+	}
+	if !p.optimize || err != nil {
+		if code, warnings, err = stanc("--O0"); err != nil {
+			return nil, fmt.Errorf("stanc refused %s: %w", p.path, err)
+		}
+	}
+	if now, err := contentKey(p.path); err != nil || now != p.content {
+		return nil, fmt.Errorf("%s changed while it was being compiled: run again", p.path)
+	}
+	if warnings != "" {
+		fmt.Fprintln(b.log, warnings)
+	}
+	return code, nil
+}
+
+// assignsIntoSharedMatrix reports whether stanc's C++ assigns to part of a variable in the struct-of-arrays layout.
+// Copies of such a variable share their elements, so after "u = a; u[1] = 5;" the code of stanc 2.39 has changed a too,
+// and the density is silently wrong.
+func assignsIntoSharedMatrix(code []byte) bool {
+	shared := map[string]bool{}
+	for _, match := range regexp.MustCompile(`var_value(?:_t)?<[^;=()]*>\s+(\w+)`).FindAllSubmatch(code, -1) {
+		shared[string(match[1])] = true
+	}
+	// Indices, if there are any, follow the description.
+	for _, match := range regexp.MustCompile(`"assigning variable (\w+)[^"]*",`).FindAllSubmatch(code, -1) {
+		if shared[string(match[1])] {
+			return true
+		}
+	}
+	return false
+}

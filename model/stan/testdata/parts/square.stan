@@ -1,0 +1,3 @@
+real half_square(real x) {
+  return 0.5 * square(x);
+}
