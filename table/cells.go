@@ -1,0 +1,184 @@
+package table
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// cells is the text of one column of a file, each cell ended by a zero byte.
+type cells string
+
+func (c cells) all() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := string(c); rest != ""; {
+			end := strings.IndexByte(rest, 0)
+			if !yield(rest[:end]) {
+				return
+			}
+			rest = rest[end+1:]
+		}
+	}
+}
+
+// parseNumber reads a number with a decimal point or a decimal comma.
+func parseNumber(cell string) (value float64, ok bool) {
+	if at := strings.IndexByte(cell, ','); 0 <= at && at < len(cell)-1 {
+		cell = strings.Replace(cell, ",", ".", 1)
+	}
+	value, err := strconv.ParseFloat(cell, 64)
+	return value, err == nil && strings.IndexByte(cell, '_') < 0
+}
+
+func isNumber(cell string) bool {
+	_, ok := parseNumber(cell)
+	return ok && !isMissing(cell)
+}
+
+var (
+	// A mark like this may as well separate thousands.
+	couldBeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+	// A number with its thousands separated, its unit, or digits that are not ASCII.
+	dressedNumber = regexp.MustCompile(`^[-+−<>(\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,'’ ]*[%)\p{Sc}]?$`)
+)
+
+// provesDecimal reports whether some cell is a number in which mark cannot separate thousands.
+func (c cells) provesDecimal(mark string) bool {
+	if !strings.Contains(string(c), mark) {
+		return false
+	}
+	for cell := range c.all() {
+		if strings.Contains(cell, mark) && isNumber(cell) && !couldBeThousands.MatchString(cell) {
+			return true
+		}
+	}
+	return false
+}
+
+// A converter turns the cells of a file into columns.
+type converter struct {
+	table *Table
+	// usualMark returns the decimal mark of the file as a whole, or "" if that is in doubt.
+	usualMark func() string
+}
+
+// usualMark weighs what the columns prove. Without proof, points are decimal unless semicolons, the separator of
+// countries that write 1.234 for 1234, cast doubt on it.
+func usualMark(columns []cells, separator rune) string {
+	var point, comma bool
+	for _, c := range columns {
+		point, comma = point || c.provesDecimal("."), comma || c.provesDecimal(",")
+	}
+	switch {
+	case comma && !point:
+		return ","
+	case point && (!comma || separator == ','), !comma && separator != ';':
+		return "."
+	}
+	return ""
+}
+
+func (v converter) convert(name string, c cells) (Column, error) {
+	numbers := make([]float64, 0, v.table.rows)
+	for cell := range c.all() {
+		value, ok := math.NaN(), true
+		if !isMissing(cell) {
+			value, ok = parseNumber(cell)
+		}
+		if !ok {
+			return v.words(name, c)
+		}
+		numbers = append(numbers, value)
+	}
+	if err := v.checkMarks(name, c); err != nil {
+		return categories(name, c.all(), v.table.rows), err
+	}
+	return Numbers(name, numbers), nil
+}
+
+// checkMarks makes sure that every point or comma in a column of numbers is a decimal mark.
+func (v converter) checkMarks(name string, c cells) error {
+	point, comma := c.indexOfNumberWith("."), c.indexOfNumberWith(",")
+	if point >= 0 && comma >= 0 {
+		pointCell, pointLine := v.at(c, point)
+		commaCell, commaLine := v.at(c, comma)
+		return &mixedError{fmt.Sprintf("column %q has %s on %s but %s on %s: "+
+			"use one decimal mark, and no thousands separators", name, pointCell, pointLine, commaCell, commaLine)}
+	}
+	for mark, offset := range map[string]int{".": point, ",": comma} {
+		if offset >= 0 && !c.provesDecimal(mark) && v.usualMark() != mark {
+			cell, line := v.at(c, offset)
+			return &mixedError{fmt.Sprintf("column %q has %s on %s, where %q may mark decimals or thousands: "+
+				"remove thousands separators, or write one more decimal place", name, cell, line, mark)}
+		}
+	}
+	return nil
+}
+
+// indexOfNumberWith returns the offset of the first cell that has the mark, or -1. A lone point is a missing value.
+func (c cells) indexOfNumberWith(mark string) int {
+	if !strings.Contains(string(c), mark) {
+		return -1
+	}
+	offset := 0
+	for cell := range c.all() {
+		if cell != mark && strings.Contains(cell, mark) {
+			return offset
+		}
+		offset += len(cell) + 1
+	}
+	return -1
+}
+
+// at returns the quoted cell that starts at an offset, and its line.
+func (v converter) at(c cells, offset int) (cell, line string) {
+	cell, _, _ = strings.Cut(string(c[offset:]), "\x00")
+	return quote(cell), v.table.Locate(strings.Count(string(c[:offset]), "\x00"))
+}
+
+// A mixedError is about a column that can be read as categories, but that was probably meant as numbers.
+type mixedError struct{ message string }
+
+func (e *mixedError) Error() string { return e.message }
+
+// words converts a column in which some cell is not a number.
+func (v converter) words(name string, c cells) (Column, error) {
+	column := categories(name, c.all(), v.table.rows)
+	numeric, numericLevels := make([]bool, len(column.Levels)), 0
+	for i, level := range column.Levels {
+		if !utf8.ValidString(level) {
+			return Column{}, fmt.Errorf("column %q has %s, which is not UTF-8: save the file as UTF-8", name, quote(level))
+		}
+		if numeric[i] = isNumber(level) || dressedNumber.MatchString(level); numeric[i] {
+			numericLevels++
+		}
+	}
+	lead := 0 // of numbers over words
+	for _, code := range column.Codes {
+		if code != Missing && numeric[code] {
+			lead++
+		} else if code != Missing {
+			lead--
+		}
+	}
+	if numericLevels == 0 || lead < 0 && 2*numericLevels < len(column.Levels) {
+		return column, nil
+	}
+	row := 0
+	for cell := range c.all() {
+		if !isMissing(cell) && !isNumber(cell) {
+			cure := "correct it, or write NA if it is missing"
+			if dressedNumber.MatchString(tidy(cell)) {
+				cure = "write plain digits, without thousands separators or units"
+			}
+			return column, &mixedError{fmt.Sprintf("column %q holds numbers, but %s has %s: %s (for categories, "+
+				"ask for a factor)", name, v.table.Locate(row), quote(cell), cure)}
+		}
+		row++
+	}
+	return column, nil
+}

@@ -1,0 +1,144 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadFile reads a table from a file, as [Read] does.
+func ReadFile(path string) (*Table, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	t, err := parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
+}
+
+// Read reads a table from delimited text: UTF-8, or UTF-16 with a byte-order mark.
+//
+// Cells are separated by commas, semicolons, tabs, bars or spaces, and may be quoted. A header names the columns;
+// lines above it, empty rows and columns without a name, such as R's row names, are passed over. Numbers have a decimal
+// point or a decimal comma. Empty cells, NA, N/A, NaN, NULL and a lone point are missing values.
+func Read(r io.Reader) (*Table, error) {
+	text, err := io.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	return parse(text)
+}
+
+func parse(text []byte) (*Table, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, err
+	}
+	endLinesWithLineFeeds(text)
+	if at := bytes.IndexByte(text, 0); at >= 0 {
+		return nil, fmt.Errorf("line %d has a zero byte, so this is not plain text: save the table as CSV in UTF-8",
+			1+bytes.Count(text[:at], []byte("\n")))
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, errors.New("the file is empty")
+	}
+	l, err := findLayout(text)
+	if err != nil {
+		return nil, err
+	}
+	columns, lines, err := l.split(text)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{rows: len(lines), lines: lines, header: l.header.line}
+	v := converter{t, sync.OnceValue(func() string { return usualMark(columns, l.separator) })}
+	for j, c := range columns {
+		if name := tidy(l.header.cells[j]); name != "" {
+			t.entries = append(t.entries, entry{name, sync.OnceValues(func() (Column, error) { return v.convert(name, c) })})
+		}
+	}
+	return t, nil
+}
+
+// endLinesWithLineFeeds replaces each carriage return that ends a line by itself.
+func endLinesWithLineFeeds(text []byte) {
+	for {
+		at := bytes.IndexByte(text, '\r')
+		if at < 0 {
+			return
+		}
+		if !bytes.HasPrefix(text[at+1:], []byte("\n")) {
+			text[at] = '\n'
+		}
+		text = text[at+1:]
+	}
+}
+
+// split returns the cells below the header by column, and the line of each row.
+func (l layout) split(text []byte) ([]cells, []int32, error) {
+	names := l.header.cells
+	named := extent(names)
+	builders := make([]strings.Builder, named)
+	lines := make([]int32, 0, bytes.Count(text, []byte("\n")))
+	var label string
+	for r, err := range records(text, l.separator) {
+		if r.line <= l.header.line {
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(r.cells) < named || extent(r.cells) > len(names) {
+			if strings.HasPrefix(r.cells[0], "#") || r.cells[0] == "```" { // a comment, or the end of a pasted block
+				continue
+			}
+			return nil, nil, l.widthError(r)
+		}
+		for j, cell := range r.cells[:named] {
+			if names[j] != "" {
+				builders[j].WriteString(cell)
+				builders[j].WriteByte(0)
+			}
+		}
+		lines, label = append(lines, int32(r.line)), r.cells[0]
+		if len(lines) == cap(lines)/16 { // make room for the rest at once, judging by the part read
+			for j := range builders {
+				builders[j].Grow(min(16*builders[j].Len(), len(text)))
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return nil, nil, fmt.Errorf("there are no rows below the header on line %d", l.header.line)
+	}
+	columns := make([]cells, named)
+	for j := range columns {
+		columns[j] = cells(builders[j].String())
+	}
+	if totalLabel.MatchString(label) && strings.Count("\x00"+string(columns[0]), "\x00"+label+"\x00") <= 1 {
+		return nil, nil, fmt.Errorf("line %d, %q, looks like a summary of the rows above it: remove it",
+			lines[len(lines)-1], label)
+	}
+	return columns, lines, nil
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|average):?$`)
+
+func (l layout) widthError(r record) error {
+	cure := "write NA for a missing value, and remove notes below the table"
+	if len(r.cells) > len(l.header.cells) {
+		cure = fmt.Sprintf("name every column, and put quotes around any cell that contains %q", l.separator)
+	}
+	return fmt.Errorf("the header on line %d has %d cells, but line %d has %d: %s",
+		l.header.line, len(l.header.cells), r.line, len(r.cells), cure)
+}
