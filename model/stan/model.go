@@ -17,6 +17,9 @@ import (
 	"github.com/gyre-sampler/gyre/target"
 )
 
+// ErrData is wrapped in the error of [Load] when the data are missing, malformed or against the program's constraints.
+var ErrData = errors.New("the model refused its data")
+
 // LoadOptions adjust [Load]. The zero value works.
 type LoadOptions struct {
 	// Seed seeds the random numbers of the transformed data block.
@@ -60,7 +63,7 @@ func Load(library string, data []byte, opts LoadOptions) (*Model, error) {
 	handle, _, _ := purego.SyscallN(lib.construct,
 		uintptr(unsafe.Pointer(&json[0])), shortSeed(opts.Seed), uintptr(unsafe.Pointer(&message)))
 	if handle == 0 {
-		return nil, fmt.Errorf("the model refused its data: %s", lib.takeMessage(message))
+		return nil, fmt.Errorf("%w: %s", ErrData, lib.takeMessage(message))
 	}
 	m := &Model{lib: lib, handle: handle}
 	runtime.AddCleanup(m, func(handle uintptr) { purego.SyscallN(lib.destruct, handle) }, handle)

@@ -1,0 +1,220 @@
+package rundir
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gyre-sampler/gyre"
+	"github.com/gyre-sampler/gyre/estimate"
+)
+
+// Unfinished is the check that a run fails if it was stopped or killed, so that the sampler's own checks never ran.
+const Unfinished estimate.Check = "unfinished"
+
+// A Report is what saved draws show.
+type Report struct {
+	Summary estimate.Summary
+	// Warnings lists the checks that failed. For a finished run they are those of its [gyre.Result].
+	Warnings []estimate.Warning
+	// Notes tell what the reader should know. They are not failures.
+	Notes []string
+}
+
+// Summarize reads run directories, directories of Stan CSV files, or such files, and treats every file as one chain of
+// the same model. Saved warm-up is skipped. A finished run of gyre's gives exactly the summary that it gave when it ran.
+func Summarize(ctx context.Context, paths ...string) (*Report, error) {
+	chains, err := openChains(paths)
+	defer func() {
+		for _, r := range chains {
+			_ = r.Close()
+		}
+	}()
+	if err != nil {
+		return nil, err
+	}
+	runs, err := manifestsOf(chains)
+	if err != nil {
+		return nil, err
+	}
+	draws := estimate.NewDraws(len(chains), describe(chains[0], runs[chains[0]]))
+	defer draws.Close()
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for chain, r := range chains {
+		group.Go(func() error {
+			err := r.readDraws(groupCtx, func(values []float64) error { return draws.Append(chain, values) })
+			if err == nil && r.draws == 0 {
+				return fmt.Errorf("%s has no draws after warm-up: leave it out, or run it again", r.Name())
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	summary, err := draws.Summarize(ctx, runtime.GOMAXPROCS(0))
+	if err != nil {
+		return nil, err
+	}
+	return newReport(summary, chains, runs), nil
+}
+
+func newReport(summary estimate.Summary, chains []*chainReader, runs map[*chainReader]*manifest) *Report {
+	report := &Report{Summary: summary}
+	var ess float64
+	var divergences, longest int
+	var recorded []estimate.Warning
+	seen := map[*manifest]bool{}
+	for _, r := range chains {
+		longest = max(longest, r.draws)
+		if r.cutShort {
+			report.Notes = append(report.Notes, r.Name()+" ends within a row, which is left out")
+		}
+		switch m := runs[r]; {
+		case m == nil:
+			divergences += r.divergences
+		case !seen[m]:
+			seen[m] = true
+			if m.Chains <= len(chains) { // part of a run need not reach the whole run's goal
+				ess = max(ess, m.Settings.ESS)
+			}
+			recorded = append(recorded, m.warnings(filepath.Dir(r.Name()))...)
+			report.Notes = append(report.Notes, m.Notes...)
+		}
+	}
+	report.Warnings = append(summary.Check(ess), recorded...)
+	if divergences > 0 {
+		report.Warnings = append(report.Warnings, estimate.Warning{Check: estimate.Divergent, Message: fmt.Sprintf(
+			"%d of the draws followed a divergence, so part of the posterior may be missing: "+
+				"reparameterise, or run again with a smaller step", divergences)})
+	}
+	if longest > summary.Draws {
+		report.Notes = append(report.Notes, fmt.Sprintf(
+			"the chains have from %d to %d draws, and the first %[1]d of each are summarised", summary.Draws, longest))
+	}
+	return report
+}
+
+func (m *manifest) warnings(dir string) []estimate.Warning {
+	if m.Status == finished {
+		return m.Warnings
+	}
+	what := "is still going or was killed"
+	if m.Status == stopped {
+		what = "stopped early (" + m.Error + ")"
+	}
+	return append(m.Warnings, estimate.Warning{Check: Unfinished, Message: fmt.Sprintf(
+		"the run in %s %s, so its tails and divergences are unchecked: let a run finish before relying on it", dir, what)})
+}
+
+// openChains returns the files that it opened even if it fails.
+func openChains(paths []string) ([]*chainReader, error) {
+	var chains []*chainReader
+	var seen []os.FileInfo
+	for _, path := range paths {
+		files, err := chainFiles(path)
+		if err != nil {
+			return chains, err
+		}
+		for _, file := range files {
+			r, err := openChain(file)
+			if err != nil {
+				return chains, err
+			}
+			chains = append(chains, r)
+			info, err := r.Stat()
+			if err != nil {
+				return chains, err
+			}
+			if slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+				return chains, fmt.Errorf("%s is given twice, which would understate every error: give it once", file)
+			}
+			seen = append(seen, info)
+			if !slices.Equal(r.variables(), chains[0].variables()) {
+				return chains, fmt.Errorf("%s and %s have different columns: give the chains of one model",
+					chains[0].Name(), file)
+			}
+		}
+	}
+	if len(chains) == 0 {
+		return nil, errors.New("nothing to summarise: give a run directory or Stan CSV files")
+	}
+	return chains, nil
+}
+
+// chainFiles lists the files that a path stands for.
+func chainFiles(path string) ([]string, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	switch m, err := readManifest(path); {
+	case err == nil:
+		for chain := range min(m.Chains, len(entries)) {
+			files = append(files, chainPath(path, chain))
+		}
+	case errors.Is(err, errNoManifest):
+		for _, entry := range entries {
+			if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
+				files = append(files, filepath.Join(path, name))
+			}
+		}
+	default:
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no run and no .csv files", path)
+	}
+	return files, nil
+}
+
+// manifestsOf finds the run.json of each chain that has one, however the chain was named.
+func manifestsOf(chains []*chainReader) (map[*chainReader]*manifest, error) {
+	byChain, byDir := map[*chainReader]*manifest{}, map[string]*manifest{}
+	for _, r := range chains {
+		if !r.byGyre() {
+			continue
+		}
+		dir := filepath.Dir(r.Name())
+		if _, read := byDir[dir]; !read {
+			m, err := readManifest(dir)
+			if err != nil && !errors.Is(err, errNoManifest) {
+				return nil, err
+			}
+			byDir[dir] = m
+		}
+		if m := byDir[dir]; m != nil && m.describes(r) {
+			byChain[r] = m
+		}
+	}
+	return byChain, nil
+}
+
+func (m *manifest) describes(r *chainReader) bool {
+	return r.config["seed"] == fmt.Sprint(m.Seed) &&
+		slices.EqualFunc(m.Variables, r.variables(), func(v gyre.Variable, name string) bool { return v.Name == name })
+}
+
+// describe returns a chain's variables, with their labels if it has a manifest.
+func describe(r *chainReader, m *manifest) []gyre.Variable {
+	if m != nil {
+		return m.Variables
+	}
+	var variables []gyre.Variable
+	for _, name := range r.variables() {
+		variables = append(variables, gyre.Variable{Name: name})
+	}
+	return variables
+}
