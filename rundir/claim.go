@@ -9,7 +9,7 @@ import (
 	"strconv"
 )
 
-// ErrExists, wrapped in an error of [NewWriter], means that the directory holds an earlier run.
+// ErrExists is wrapped in the error of [NewWriter] when the directory holds an earlier run.
 var ErrExists = errors.New("holds an earlier run")
 
 var chainName = regexp.MustCompile(`^chain-[1-9]\d*\.csv$`)

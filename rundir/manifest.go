@@ -21,10 +21,11 @@ const (
 // Settings record what was asked of a run. Zero fields were left to their defaults.
 type Settings struct {
 	// Model is the path of a program or library, or a formula.
-	Model  string   `json:"model,omitempty"`
-	Data   string   `json:"data,omitempty"`
-	Family string   `json:"family,omitempty"`
-	Priors []string `json:"priors,omitempty"`
+	Model       string   `json:"model,omitempty"`
+	Data        string   `json:"data,omitempty"`
+	Family      string   `json:"family,omitempty"`
+	Priors      []string `json:"priors,omitempty"`
+	DropMissing bool     `json:"drop_missing,omitempty"`
 	// Init is a radius or the path of a file.
 	Init string `json:"init,omitempty"`
 	// ESS is the effective sample size that the run must reach, by which [Summarize] judges it again. Give it even if

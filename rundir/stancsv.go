@@ -154,7 +154,7 @@ func (r *chainReader) readDraws(ctx context.Context, add func(values []float64) 
 				r.divergences++
 			}
 		}
-		if err := cmp.Or(ctx.Err(), add(values)); err != nil {
+		if err := cmp.Or(context.Cause(ctx), add(values)); err != nil {
 			return err
 		}
 		r.draws++

@@ -29,7 +29,7 @@ type Report struct {
 }
 
 // Summarize reads run directories, directories of Stan CSV files, or such files, and treats every file as one chain of
-// the same model. Saved warm-up is skipped. A finished run of gyre's gives exactly the summary that it gave when it ran.
+// the same model. Saved warm-up is skipped. A finished run of gyre's gives exactly the summary of its result.
 func Summarize(ctx context.Context, paths ...string) (*Report, error) {
 	chains, err := openChains(paths)
 	defer func() {

@@ -87,8 +87,8 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 
 func TestChainsFindTheirLabelsAndAreCutToTheShortest(t *testing.T) {
 	dir := knownRun(t, nil)
-	text := string(must(os.ReadFile(filepath.Join(dir, "chain-2.csv"))))
-	short := write(t, dir, "chain-2.csv", text[:strings.Index(text, ",30,11")])
+	text, _, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(dir, "chain-2.csv")))), ",30,11")
+	short := write(t, dir, "chain-2.csv", text)
 	report := must(rundir.Summarize(t.Context(), filepath.Join(dir, "chain-1.csv"), short))
 	if c := report.Summary.Columns[0]; c.Label != "log(dist):x" || report.Summary.Draws != 30 || len(report.Notes) != 2 {
 		t.Errorf("got %+v", report)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -155,7 +156,7 @@ func (w *Writer) Finish(result *gyre.Result, runErr error) error {
 	m := &w.manifest
 	m.Status = finished
 	if err := cmp.Or(runErr, firstErr); err != nil {
-		m.Status, m.Error = stopped, err.Error()
+		m.Status, m.Error = stopped, strings.TrimPrefix(err.Error(), "gyre: ")
 	}
 	if result != nil {
 		m.Gradients.Sampling, m.Divergences, m.Notes = result.Sampling.Gradients, result.Divergences, result.Notes

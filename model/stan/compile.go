@@ -153,7 +153,7 @@ func run(ctx context.Context, dir string, command []string) (string, error) {
 	text := strings.TrimSpace(string(output))
 	switch {
 	case ctx.Err() != nil:
-		return "", ctx.Err()
+		return "", context.Cause(ctx)
 	case err != nil && text != "":
 		return "", errors.New(firstErrors(text))
 	}

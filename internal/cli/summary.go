@@ -1,0 +1,29 @@
+package cli
+
+import "github.com/gyre-sampler/gyre/rundir"
+
+type summaryCommand struct {
+	Paths []string `arg:"" name:"path" help:"Run directories or Stan CSV files, all of one model."`
+	tableFlags
+}
+
+func (*summaryCommand) Help() string {
+	return `Every file counts as one chain, and saved warm-up is skipped.
+
+Examples:
+
+	gyre summary gyre-run
+	gyre summary output_1.csv output_2.csv --json`
+}
+
+func (c *summaryCommand) Run(env *environment) error {
+	report, err := rundir.Summarize(env.ctx, c.Paths...)
+	if err != nil {
+		return err
+	}
+	f := findings{report.Summary, report.Warnings, report.Notes}
+	if env.json {
+		return f.verdict(env.printJSON(f.json()))
+	}
+	return f.verdict(env.print(c.table(f.summary), f.size()+".\n", f.remarks()))
+}

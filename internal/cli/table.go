@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/gyre-sampler/gyre/estimate"
+	"github.com/gyre-sampler/gyre/model/glm"
+)
+
+// A table of more than longTable rows shows the first rowsOfArray of each array, up to longTable in all.
+const (
+	longTable   = 50
+	rowsOfArray = 3
+)
+
+type tableFlags struct {
+	All bool `group:"Output" help:"Print every row of a long table."`
+}
+
+func (t tableFlags) table(s estimate.Summary) string {
+	rows := [][]string{{"", "mean", "mean_se", "sd", "5%", "50%", "95%", "ess_mean", "ess_var", "rhat"}}
+	shown := t.shownRows(s.Columns)
+	var hidden, gap int
+	var heavy bool
+	for i, c := range s.Columns {
+		if shown[i] {
+			rows, heavy = append(rows, tableRow(c)), heavy || c.HeavyTailed()
+			continue
+		}
+		hidden, gap = hidden+1, gap+1
+		if i+1 == len(shown) || shown[i+1] {
+			rows, gap = append(rows, []string{fmt.Sprintf("(%d more)", gap)}), 0
+		}
+	}
+	text := align(rows)
+	if heavy {
+		text += "* The tails are too heavy for this to mean much, so the quantiles are checked instead.\n"
+	}
+	if hidden > 0 {
+		text += fmt.Sprintf("The worst rows are among those shown; --all adds the other %d.\n", hidden)
+	}
+	return text
+}
+
+func (t tableFlags) shownRows(columns []estimate.Column) []bool {
+	shown := make([]bool, len(columns))
+	all := t.All || len(columns) <= longTable
+	ofArray, total := map[string]int{}, 0
+	slowest, leastESS := 0, math.Inf(1)
+	furthest, greatestRHat := 0, 0.0
+	for i, c := range columns {
+		array, _, _ := strings.Cut(c.Name, ".")
+		if ofArray[array]++; all || ofArray[array] <= rowsOfArray && total < longTable {
+			shown[i], total = true, total+1
+		}
+		if ess, _ := c.ESS(); ess < leastESS {
+			slowest, leastESS = i, ess
+		}
+		if !c.Generated && c.RHat > greatestRHat {
+			furthest, greatestRHat = i, c.RHat
+		}
+	}
+	for i := range shown {
+		alone := (i == 0 || shown[i-1]) && (i+1 == len(shown) || shown[i+1]) // its gap would take as much room
+		shown[i] = shown[i] || i == slowest || i == furthest || alone
+	}
+	return shown
+}
+
+// priorList prints a formula's priors, shortened as the table is.
+func (t tableFlags) priorList(priors []glm.Prior) string {
+	if len(priors) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString("Priors:\n")
+	for i, prior := range priors {
+		if i == longTable && !t.All {
+			fmt.Fprintf(&text, "  (%d more)\n", len(priors)-i)
+			break
+		}
+		fmt.Fprintf(&text, "  %s\n", printable(prior.String()))
+	}
+	return text.String()
+}
+
+func tableRow(c estimate.Column) []string {
+	spread := c.SD
+	if width := (c.Q95.Value - c.Q05.Value) / 2; width > 0 { // heavy tails make the sd a poor guide
+		spread = min(spread, width)
+	}
+	essVar := fixed(c.ESSVar, 0)
+	if c.HeavyTailed() {
+		essVar = "*" + essVar
+	}
+	return []string{
+		printable(c.String()), resolved(c.Mean, spread), resolved(c.MeanSE, 10*c.MeanSE), resolved(c.SD, c.SD),
+		resolved(c.Q05.Value, spread), resolved(c.Q50.Value, spread), resolved(c.Q95.Value, spread),
+		fixed(c.ESSMean, 0), essVar, fixed(c.RHat, 3),
+	}
+}
+
+func fixed(v float64, decimals int) string {
+	if math.IsNaN(v) {
+		return "-"
+	}
+	return strconv.FormatFloat(v, 'f', decimals, 64)
+}
+
+// resolved writes v down to the place of scale's third significant digit.
+func resolved(v, scale float64) string {
+	const mostDecimals, largestPlain, mostDigits = 7, 1e10, 16
+	if math.IsNaN(v) {
+		return "-"
+	}
+	if !(scale > 0) || math.IsInf(scale, 0) || math.IsInf(v, 0) || v == 0 {
+		return strconv.FormatFloat(v, 'g', 6, 64)
+	}
+	place := int(math.Floor(math.Log10(scale))) - 2
+	if -place <= mostDecimals && math.Abs(v) < largestPlain {
+		return fixed(v, max(0, -place))
+	}
+	return strconv.FormatFloat(v, 'e', max(0, min(mostDigits, int(math.Floor(math.Log10(math.Abs(v))))-place)), 64)
+}
+
+// align sets the first column to the left and the rest to the right. Rows may be shorter than the first.
+func align(rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], runewidth.StringWidth(cell))
+		}
+	}
+	var text strings.Builder
+	for _, row := range rows {
+		text.WriteString(row[0])
+		padding := widths[0] - runewidth.StringWidth(row[0])
+		for i, cell := range row[1:] {
+			fmt.Fprintf(&text, "%*s", padding+2+widths[i+1], cell)
+			padding = 0
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
