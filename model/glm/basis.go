@@ -1,0 +1,160 @@
+package glm
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+	"github.com/gyre-sampler/gyre/model/glm/internal/design"
+)
+
+// A basis is the factorisation X = QR of the model matrix, without the columns that repeat others.
+// With θ = Rβ, the linear predictor is Qθ.
+type basis struct {
+	columns   []column
+	q         simd.Matrix // transposed
+	inverse   simd.Matrix // of R
+	intercept bool
+	// wide is set if there are more columns than rows. Only the priors can then tell the coefficients apart, so none is
+	// left out for repeating others. Such a column has zeros in Q.
+	wide  bool
+	notes []string
+}
+
+// A column describes one column of the model matrix.
+type column struct {
+	design.Column
+	spread    float64 // its standard deviation, or without an intercept its root mean square
+	jump      float64 // the difference between its values, if it has just two
+	inflation float64 // spread, over the spread of the part that other columns do not explain
+}
+
+// newBasis overwrites the design's matrix.
+func newBasis(d *design.Design) (*basis, error) {
+	x := d.Matrix
+	b := &basis{intercept: d.Intercept, wide: x.Rows > x.Cols}
+	r := simd.NewMatrix(x.Rows, x.Rows) // transposed
+	var leftOut []string
+	for j, named := range d.Columns {
+		if err := checkMagnitude(named.Label, x.Row(j)); err != nil {
+			return nil, err
+		}
+		k := len(b.columns)
+		v, weights := x.Row(k), r.Row(k)[:k+1]
+		copy(v, x.Row(j))
+		c := column{Column: named, jump: jump(v), inflation: 1}
+		independent := design.Orthonormalize(v, x.Slice(0, k), weights)
+		length := b.centredLength(weights)
+		constant := length <= 1e-13*math.Abs(weights[0])
+		switch {
+		case independent:
+		case constant:
+			leftOut = append(leftOut, named.Label+" is left out, as it is constant")
+			continue
+		case b.wide:
+			weights[k] = length
+		default:
+			leftOut = append(leftOut, named.Label+" is left out, as it is determined by "+b.determinants(r, weights))
+			continue
+		}
+		c.spread = length / math.Sqrt(float64(x.Cols))
+		b.columns = append(b.columns, c)
+	}
+	p := len(b.columns)
+	b.q, b.inverse = x.Slice(0, p), simd.NewMatrix(p, p)
+	for j := range p {
+		for i, v := range r.Row(j)[:j+1] {
+			b.inverse.Row(i)[j] = v
+		}
+	}
+	lapack64.Trtri(triangle(b.inverse, p, blas.Upper))
+	b.notes = abridge(leftOut, "columns are left out")
+	b.measureCollinearity()
+	return b, nil
+}
+
+// slopes returns the index of the first column that is not the intercept.
+func (b *basis) slopes() int {
+	if b.intercept {
+		return 1
+	}
+	return 0
+}
+
+// centredLength returns the length of a column, given by its weights, apart from the intercept.
+func (b *basis) centredLength(weights []float64) float64 {
+	return math.Sqrt(simd.Dot(weights[b.slopes():], weights[b.slopes():]))
+}
+
+// determinants names the earlier columns of which one with these weights is a linear combination.
+func (b *basis) determinants(r simd.Matrix, weights []float64) string {
+	k := len(b.columns)
+	shares := slices.Clone(weights[:k])
+	blas64.Trsv(blas.Trans, triangle(r, k, blas.Lower), vector(shares))
+	var names []string
+	for j := b.slopes(); j < k; j++ {
+		if math.Abs(shares[j])*b.centredLength(r.Row(j)) > 1e-6*b.centredLength(weights) {
+			names = append(names, b.columns[j].Label)
+		}
+	}
+	return listSome(names)
+}
+
+func (b *basis) measureCollinearity() {
+	const remarkable = 1e4
+	if b.wide {
+		b.notes = append(b.notes, fmt.Sprintf("there are %d coefficients for %d rows, so the result depends on the priors",
+			len(b.columns), b.q.Cols))
+		return
+	}
+	var names []string
+	for j := b.slopes(); j < len(b.columns); j++ {
+		c, row := &b.columns[j], b.inverse.Row(j)
+		if c.inflation = c.spread * math.Sqrt(float64(b.q.Cols)*simd.Dot(row, row)); c.inflation > remarkable {
+			names = append(names, c.Label)
+		}
+	}
+	if names != nil {
+		b.notes = append(b.notes, listSome(names)+" are nearly collinear: all are kept, but each coefficient by itself "+
+			"means little")
+	}
+}
+
+// jump returns the difference between the values of v if it has just two, and otherwise 0.
+func jump(v []float64) float64 {
+	other := v[0]
+	for _, value := range v {
+		if value != v[0] && value != other {
+			if other != v[0] {
+				return 0
+			}
+			other = value
+		}
+	}
+	return math.Abs(other - v[0])
+}
+
+// triangle views the leading n rows and columns of m.
+func triangle(m simd.Matrix, n int, side blas.Uplo) blas64.Triangular {
+	return blas64.Triangular{Uplo: side, Diag: blas.NonUnit, N: n, Stride: max(m.Cols, 1), Data: m.Data}
+}
+
+func vector(v []float64) blas64.Vector { return blas64.Vector{N: len(v), Inc: 1, Data: v} }
+
+const mostListed = 8
+
+func listSome(names []string) string { return strings.Join(abridge(names, ""), ", ") }
+
+// abridge replaces the end of a long list by its length.
+func abridge(items []string, what string) []string {
+	if len(items) <= mostListed {
+		return items
+	}
+	return append(items[:mostListed:mostListed], strings.TrimSpace(fmt.Sprint(len(items)-mostListed, " more ", what)))
+}

@@ -1,0 +1,112 @@
+package design
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+	"github.com/gyre-sampler/gyre/model/glm/internal/formula"
+	"github.com/gyre-sampler/gyre/table"
+)
+
+// A variable is a set of columns that a term multiplies with those of its other variables: one for numbers, several
+// for a polynomial, and an indicator for each level of a factor.
+type variable struct {
+	labels  []string
+	numbers [][]float64 // nil for a factor
+	codes   []int32
+}
+
+func (v variable) isFactor() bool { return v.codes != nil }
+
+// multiply multiplies dst by one of v's columns.
+func (v variable) multiply(dst []float64, column int) {
+	if !v.isFactor() {
+		simd.Mul(dst, dst, v.numbers[column])
+		return
+	}
+	for row, code := range v.codes {
+		if int(code) != column {
+			dst[row] = 0
+		}
+	}
+}
+
+// variable evaluates n. It returns a note if n looks like a mistake.
+func (f *frame) variable(n *formula.Node) (v variable, note string, err error) {
+	if n.Calls("poly") {
+		v, err = f.polynomial(n)
+		return v, "", err
+	}
+	c, err := f.evaluate(n)
+	if err != nil {
+		return variable{}, "", err
+	}
+	if c.Codes == nil {
+		return variable{labels: []string{c.Name}, numbers: [][]float64{c.Numbers}}, "", nil
+	}
+	c = withoutUnusedLevels(c)
+	v.codes = c.Codes
+	for _, level := range c.Levels {
+		v.labels = append(v.labels, c.Name+level)
+	}
+	return v, doubtAbout(c), nil
+}
+
+func doubtAbout(factor table.Column) string {
+	levels := factor.Levels
+	if len(levels) == 1 {
+		return fmt.Sprintf("%s is constant: its only level is %q, so there is none to compare it with",
+			factor.Name, levels[0])
+	}
+	if len(levels) > 10 && 2*len(levels) > factor.Len() {
+		return fmt.Sprintf("%s is read as %d categories, such as %q, in only %d rows: is it a label, a date or a "+
+			"number with its unit?", factor.Name, len(levels), levels[0], factor.Len())
+	}
+	spelling := map[string]string{}
+	for _, level := range levels {
+		if other, seen := spelling[strings.ToLower(level)]; seen {
+			return fmt.Sprintf("%s has the levels %q and %q, which are kept apart though they differ only in case",
+				factor.Name, other, level)
+		}
+		spelling[strings.ToLower(level)] = level
+	}
+	return ""
+}
+
+// polynomial evaluates poly(x, degree): orthonormal polynomials as in R, or plain powers with raw = TRUE.
+func (f *frame) polynomial(n *formula.Node) (variable, error) {
+	const maxDegree = 20
+	args, raw := n.Args, false
+	if last := len(args) - 1; last == 2 && args[last].Keyword == "raw" {
+		if value, ok := constants[args[last].String()]; ok {
+			args, raw = args[:last], value != 0
+		}
+	}
+	degree := 0
+	if len(args) == 2 && (args[1].Keyword == "" || args[1].Keyword == "degree") {
+		degree, _ = strconv.Atoi(args[1].String())
+	}
+	if degree < 1 || degree > maxDegree {
+		return variable{}, n.Errorf("write poly(x, degree) or poly(x, degree, raw = TRUE), with a degree from 1 to %d",
+			maxDegree)
+	}
+	x, err := f.numbers(args[0])
+	if err != nil {
+		return variable{}, err
+	}
+	powers := simd.NewMatrix(degree+1, len(x))
+	simd.Affine(powers.Row(0), 0, x, 1)
+	var v variable
+	for k := range degree + 1 {
+		if k > 0 {
+			simd.Mul(powers.Row(k), powers.Row(k-1), x)
+			v.labels, v.numbers = append(v.labels, n.String()+strconv.Itoa(k)), append(v.numbers, powers.Row(k))
+		}
+		if !raw && !Orthonormalize(powers.Row(k), powers.Slice(0, k), make([]float64, k+1)) {
+			return variable{}, n.Errorf("the degree must be below the number of distinct values of %s", args[0])
+		}
+	}
+	return v, nil
+}
