@@ -46,9 +46,9 @@ func parse(text []byte) (*Table, error) {
 		return nil, err
 	}
 	endLinesWithLineFeeds(text)
-	if at := bytes.IndexByte(text, 0); at >= 0 {
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
 		return nil, fmt.Errorf("line %d has a zero byte, so this is not plain text: save the table as CSV in UTF-8",
-			1+bytes.Count(text[:at], []byte("\n")))
+			1+bytes.Count(before, []byte("\n")))
 	}
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("the file is empty")

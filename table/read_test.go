@@ -66,11 +66,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"code fence":            "```csv\n" + clean + "```\n",
 		"other spelling":        replace("y,dose,soil", " Y ,DOSE,Soil"),
 		"no-break space":        replace("sandy loam", "sandy\u00a0loam"),
-		"write.csv":             "\"\",\"y\",\"dose\",\"soil\"\n\"1\",1,0.5,\"clay\"\n\"2\",0,12.25,\"sandy loam\"\n\"3\",1,-3,\"clay\"\n",
-		"write.table":           "\"y\" \"dose\" \"soil\"\n\"1\" 1 0.5 \"clay\"\n\"2\" 0 12.25 \"sandy loam\"\n\"3\" 1 -3 \"clay\"\n",
-		"write.table, commas":   "y,dose,soil\n\"a\",1,0.5,clay\n\"b\",0,12.25,sandy loam\n\"c\",1,-3,clay\n",
-		"write.table, dec":      "y dose soil\n1 1 0,5 clay\n2 0 12,25 \"sandy loam\"\n3 1 -3 clay\n",
-		"unused faulty column":  "y,dose,soil,note\n1,0.5,clay,1;\n0,12.25,sandy loam,2;\n1,-3,clay,x;\n",
+		"write.csv": "\"\",\"y\",\"dose\",\"soil\"\n\"1\",1,0.5,\"clay\"\n" +
+			"\"2\",0,12.25,\"sandy loam\"\n\"3\",1,-3,\"clay\"\n",
+		"write.table": "\"y\" \"dose\" \"soil\"\n\"1\" 1 0.5 \"clay\"\n" +
+			"\"2\" 0 12.25 \"sandy loam\"\n\"3\" 1 -3 \"clay\"\n",
+		"write.table, commas":  "y,dose,soil\n\"a\",1,0.5,clay\n\"b\",0,12.25,sandy loam\n\"c\",1,-3,clay\n",
+		"write.table, dec":     "y dose soil\n1 1 0,5 clay\n2 0 12,25 \"sandy loam\"\n3 1 -3 clay\n",
+		"unused faulty column": "y,dose,soil,note\n1,0.5,clay,1;\n0,12.25,sandy loam,2;\n1,-3,clay,x;\n",
 	} {
 		const want = `[1 0 1][0.5 12.25 -3][0 1 0]["clay" "sandy loam"]`
 		if got := describe(text, "y", "dose", "soil"); got != want {

@@ -118,7 +118,9 @@ func twoCategories(c table.Column) (response, error) {
 	for row, code := range c.Codes {
 		y.values[row] = float64(code)
 	}
-	y.notes = []string{fmt.Sprintf("the model is of the probability that %s is %q, not %q", c.Name, c.Levels[1], c.Levels[0])}
+	y.notes = []string{
+		fmt.Sprintf("the model is of the probability that %s is %q, not %q", c.Name, c.Levels[1], c.Levels[0]),
+	}
 	return y, nil
 }
 

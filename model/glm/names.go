@@ -3,6 +3,7 @@ package glm
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -51,7 +52,7 @@ func nameVariables(columns []column, positive string) []target.Variable {
 		}
 	}
 	if positive != "" {
-		variables = append(variables, target.Variable{Name: positive})
+		return slices.Concat(variables, []target.Variable{{Name: positive}})
 	}
 	return variables
 }

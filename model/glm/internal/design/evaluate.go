@@ -112,11 +112,13 @@ func (f *frame) operate(n *formula.Node) (table.Column, error) {
 	if compute == nil && condition == nil {
 		return table.Column{}, n.Errorf("%s cannot be used inside a function", n.Text)
 	}
-	a, err := make([]float64, f.len()), error(nil) // a sign has zero on its left
-	if len(n.Args) == 2 {
-		if a, err = f.numbers(n.Args[0]); err != nil {
-			return table.Column{}, err
-		}
+	left := n.Args[0]
+	if len(n.Args) == 1 { // a sign has zero on its left
+		left = &formula.Node{Kind: formula.Number, Text: "0"}
+	}
+	a, err := f.numbers(left)
+	if err != nil {
+		return table.Column{}, err
 	}
 	b, err := f.numbers(n.Args[len(n.Args)-1])
 	if err != nil {

@@ -86,7 +86,7 @@ func (f *frame) findMissing(columns []table.Column) (incomplete []bool, counts s
 	var parts []string
 	for _, c := range columns {
 		count, first := 0, 0
-		for row := len(incomplete) - 1; row >= 0; row-- {
+		for row := range slices.Backward(incomplete) {
 			if c.IsMissing(row) {
 				incomplete[row], count, first = true, count+1, row
 			}

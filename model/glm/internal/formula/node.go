@@ -92,7 +92,7 @@ func (n *Node) write(b *strings.Builder, rename func(string) string) {
 		operator := n.Text
 		if len(n.Args) == 2 {
 			n.Args[0].write(b, rename)
-			if !strings.Contains("/^:", operator) {
+			if !strings.ContainsAny(operator, "/^:") {
 				operator = " " + operator + " "
 			}
 		}

@@ -1,0 +1,134 @@
+package design_test
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/gyre-sampler/gyre/model/glm/internal/design"
+	"github.com/gyre-sampler/gyre/table"
+)
+
+func sample(tb testing.TB) *table.Table {
+	tb.Helper()
+	data, err := table.ReadFile("testdata/data.csv")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return data
+}
+
+func TestMatricesAgreeWithR(t *testing.T) {
+	text, err := os.ReadFile("testdata/matrices.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for block := range strings.SplitSeq(strings.TrimSpace(string(text)), "\n\n") {
+		lines := strings.Split(block, "\n")
+		formula, columns := lines[0], lines[1:]
+		d, err := design.New(formula, sample(t), false)
+		if err != nil || len(d.Columns) != len(columns) {
+			t.Errorf("%s: got %v, %v; want %d columns", formula, d, err, len(columns))
+			continue
+		}
+		for j, line := range columns {
+			label, number, _ := strings.Cut(strings.Replace(line, "(Intercept)", "Intercept", 1), "\t")
+			want, _ := strconv.ParseFloat(number, 64)
+			got := 0.0
+			for row, v := range d.Matrix.Row(j) {
+				got += v * math.Sqrt(float64(row+1))
+			}
+			if d.Columns[j].Label != label || !(math.Abs(got-want) <= 1e-10*(1+math.Abs(want))) {
+				t.Errorf("%s: column %d is %s with sum %v, want %s", formula, j, d.Columns[j].Label, got, line)
+			}
+		}
+	}
+}
+
+func TestErrorsPointAtTheCause(t *testing.T) {
+	for formula, want := range map[string]string{
+		"y":                    "as in y ~ x + z",
+		"y = x":                "as in y ~ x + z",
+		"~ x":                  "as in y ~ x + z",
+		"y ~":                  "at the end of the formula: a term is missing",
+		"y ~ x +":              "at the end of the formula: a term is missing",
+		"y ~ log(x":            "a ) is missing",
+		"y ~ x)":               `character 6 of the formula (")"): this ) has no (`,
+		"y ~ x + * z":          `character 9 of the formula ("* z"): a term is missing`,
+		"y ~ body mass":        `character 10 of the formula ("mass"): expected an operator`,
+		"y ~ x + z$a":          "character 10",
+		"y ~ `x":               "quote is not closed",
+		"y ~ x ~ z":            "only one ~",
+		"y ~ x + (1 | g)":      "group terms such as (1 | g) are not supported",
+		"y ~ x + (1 + x || g)": "group terms",
+		"y | trials(k) ~ x":    "cbind(successes, trials - successes)",
+		"y ~ x + x^2":          "write I(x^2)",
+		"y ~ x/100":            "inside I()",
+		"y ~ x > 2":            "write I(x > 2)",
+		"y ~ y + x":            "cannot also be a predictor",
+		"y ~ w":                `no column is named "w"`,
+		"y ~ . - w":            `no column is named "w"`,
+		"y ~ s(x)":             "cannot compute s(x)",
+		"y ~ log()":            "cannot compute log()",
+		"y ~ log(x, to = 2)":   `no argument "to"`,
+		"y ~ log(g)":           `g has categories such as "b"`,
+		"y ~ log(k - 2)":       "log(k - 2) is -Inf on line 8, where k is 2",
+		"y ~ I(g == 'd')":      `g has no level "d"`,
+		"y ~ poly(k, 2)":       "distinct values of k",
+		"y ~ poly(x)":          "poly(x, degree)",
+		"y ~ x:offset(z)":      "interaction",
+		"y ~ x - offset(z)":    "offset(-x)",
+		"cbind(y) ~ x":         "cbind(successes, failures)",
+		"y ~ factor(x)*factor(z)*factor(y + 1)*g": "2000 coefficients",
+		"y ~ " + strings.Repeat("(", 200) + "x":   "nest more than 100",
+		"y ~ " + strings.Repeat("x+", 60000):      "longer than",
+		"y ~ (a+b+c+d+e+f+g+h+i+j+k+l+m+n+o)^15":  "more than 5000 terms",
+	} {
+		if _, err := design.New(formula, sample(t), false); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s: got %v, want a message with %s", formula, err, want)
+		}
+	}
+}
+
+func TestNamesAndMissingValues(t *testing.T) {
+	data, err := table.Read(strings.NewReader(
+		"Body Mass,Größe,site,code,unused\n1,2,a,1,\n2,NA,c,2,\n3,5,,1,\n4,7,b,3+,\n5,,b,1,\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const formula = "`Body Mass` ~ größe + 'site' + factor(code) + offset(body.mass) + offset(-Größe)"
+	_, err = design.New(formula, data, false)
+	const counts = `2 in "Größe" (first on line 3), 1 in "site" (first on line 4)`
+	if !errors.Is(err, design.ErrMissing) || !strings.Contains(err.Error(), counts) {
+		t.Errorf("got %v, want the counts %s", err, counts)
+	}
+	d, err := design.New(formula, data, true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprintln(d.Response[0].Numbers, d.Offset, d.Columns, d.Matrix.Data, d.Locate(1))
+	want := "[1 4] [-1 -3] [{Intercept Intercept} {größe größe} {siteb site} {factor(code)3+ factor(code)}] " +
+		"[1 1 2 7 0 1 0 1] line 5\n"
+	if got != want || !slices.Equal(d.Notes, []string{"dropped 3 of 5 rows for missing values: " + counts}) {
+		t.Errorf("got %s with notes %q, want %s", got, d.Notes, want)
+	}
+	if _, err := design.New("`Body Mass` ~ code", data, false); err == nil || !strings.Contains(err.Error(), `"3+"`) {
+		t.Errorf("a word among numbers gave %v", err)
+	}
+}
+
+func FuzzFormula(f *testing.F) {
+	f.Add("cbind(y, k) ~ 0 + g * poly(x, 2, raw = T) - h:(x + z)^2 + offset(log(k, base = 2))")
+	f.Add(`y ~ relevel(g, "a") / I(!t | -x >= 2 & h != 'lo') + . %in% scale(z)`)
+	data := sample(f)
+	f.Fuzz(func(t *testing.T, formula string) {
+		if d, err := design.New(formula, data, false); err == nil && d.Matrix.Rows != len(d.Columns) {
+			t.Errorf("%d names for %d columns", len(d.Columns), d.Matrix.Rows)
+		}
+	})
+}
