@@ -13,38 +13,57 @@ func likelihoodKernels() {
 	kernel("poisson", "(eta, y *float64, n int) float64", poisson)
 }
 
+// exponentiate is the first of two passes, which are faster than one whose chain of dependent instructions is too long
+// for the processor to overlap. It shows η and max(η, 0) to visit, and replaces η by e with η's sign.
+func exponentiate(etas reg.Register, visit func(c chunk, eta, positivePart bundle)) {
+	sweep(word("n"), 4, func(c chunk) {
+		eta := c.load(etas)
+		visit(c, eta, eta.max(constant(0)))
+		c.store(etas, expMinusAbs(eta).or(c.load(etas).and(bits(signBit))))
+	})
+}
+
+// logistic returns e, 1 + e and the logistic function of η, from what exponentiate has stored.
+func logistic(signed bundle) (e, denominator, probability bundle) {
+	e = signed.and(bits(signBit - 1))
+	numerator := constant(1).copies(1).unless(signed, e)
+	denominator = e.add(constant(1))
+	return e, denominator, numerator.div(denominator)
+}
+
 // bernoulli returns Σ y η − max(η, 0) and Π (1 + e), so that one logarithm serves all rows.
 func bernoulli() []reg.VecVirtual {
 	etas, ys := word("eta"), word("y")
-	linear, product := zeros(1), constant(1).copies(1)
-	sweep(word("n"), 4, func(c chunk) {
-		e := c.trim(expMinusAbs(c.load(etas)))
-		denominator := e.add(constant(1))
-		probability := constant(1).copies(1).unless(c.load(etas), e).div(denominator)
-		product.absorb(build.VMULPD, denominator.fold(build.VMULPD))
-		eta := c.load(etas)
+	linear := zeros(1)
+	exponentiate(etas, func(c chunk, eta, positivePart bundle) {
+		linear.absorb(build.VSUBPD, positivePart.subMul(eta, c.read(ys)).fold(build.VADDPD))
+	})
+	product := constant(1).copies(1)
+	sweep(word("n"), 3, func(c chunk) {
+		_, denominator, probability := logistic(c.load(etas))
 		c.store(etas, c.load(ys).sub(probability))
-		linear.absorb(build.VSUBPD, eta.max(constant(0)).subMul(eta, c.read(ys)).fold(build.VADDPD))
+		product.absorb(build.VMULPD, denominator.fold(build.VMULPD))
 	})
 	return []reg.VecVirtual{linear.reduce(build.VADDPD), product.reduce(build.VMULPD)}
 }
 
 func binomial() []reg.VecVirtual {
 	etas, ys, trials := word("eta"), word("y"), word("trials")
-	logLikelihood, softplusSum := zeros(1), zeros(1)
-	sweep(word("n"), 2, func(c chunk) {
-		e := expMinusAbs(c.load(etas))
-		denominator := e.add(constant(1))
-		// Adding back what 1 + e rounded away keeps the logarithm's relative accuracy for tiny e.
-		softplus := logOfParts(splitLog(denominator)).add(e.sub(e.add(constant(1)).sub(constant(1))))
-		eta := c.load(etas)
-		softplus = c.trim(softplus.add(eta.max(constant(0))))
-		probability := constant(1).copies(1).unless(eta, e).div(e.add(constant(1)))
-		c.store(etas, c.load(ys).subMul(probability, c.read(trials)))
-		logLikelihood.absorb(build.VADDPD, eta.mul(c.read(ys)).subMul(softplus, c.read(trials)))
-		softplusSum.absorb(build.VADDPD, softplus)
+	logLikelihood, softplus := zeros(1), zeros(1)
+	exponentiate(etas, func(c chunk, eta, positivePart bundle) {
+		terms := eta.mul(c.read(ys)).subMul(positivePart, c.read(trials))
+		logLikelihood.absorb(build.VADDPD, terms.fold(build.VADDPD))
+		softplus.absorb(build.VADDPD, positivePart.fold(build.VADDPD))
 	})
-	return []reg.VecVirtual{logLikelihood.reduce(build.VADDPD), softplusSum.reduce(build.VADDPD)}
+	sweep(word("n"), 2, func(c chunk) {
+		e, denominator, probability := logistic(c.load(etas))
+		c.store(etas, c.load(ys).subMul(probability, c.read(trials)))
+		// Adding back what 1 + e rounded away keeps the logarithm's relative accuracy for tiny e.
+		log1p := e.sub(denominator.sub(constant(1))).add(logOfParts(splitLog(denominator)))
+		logLikelihood.absorb(build.VSUBPD, log1p.mul(c.read(trials)).fold(build.VADDPD))
+		softplus.absorb(build.VADDPD, log1p.fold(build.VADDPD))
+	})
+	return []reg.VecVirtual{logLikelihood.reduce(build.VADDPD), softplus.reduce(build.VADDPD)}
 }
 
 func poisson() []reg.VecVirtual {
