@@ -1,6 +1,7 @@
 package stan
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -60,7 +61,8 @@ func (b builder) translate(ctx context.Context, dir string, p program) ([]byte, 
 	name, header := filepath.Base(p.path), filepath.Join(dir, "model.hpp")
 	stanc := func(flags ...string) (code []byte, warnings string, err error) {
 		command := []string{
-			b.stanc(), "--name=program", "--include-paths=.", "--filename-in-msg=" + name, "--o=" + header, "./" + name,
+			b.stanc(), "--include-paths=.", "--filename-in-msg=" + name, "--o=" + header, "./" + name,
+			"--name=gyre_stan_program", // no variable may have this name
 		}
 		if warnings, err = run(ctx, filepath.Dir(p.path), append(command, flags...)); err != nil {
 			return nil, "", err
@@ -87,7 +89,19 @@ func (b builder) translate(ctx context.Context, dir string, p program) ([]byte, 
 	if warnings != "" {
 		fmt.Fprintln(b.log, warnings)
 	}
-	return code, nil
+	code = fitToShim(code)
+	return code, os.WriteFile(header, code, 0o666)
+}
+
+// fitToShim makes two edits to stanc's C++.
+func fitToShim(code []byte) []byte {
+	// No method is virtual under the base class of prelude.hpp, so none can be final.
+	code = regexp.MustCompile(`const\s+final\s*\{`).ReplaceAll(code, []byte("const {"))
+	// In most programs an empty table of timings would be the only reason to load TBB, which takes time on every run.
+	if !bytes.Contains(code, []byte("stan::math::profile<")) {
+		code = bytes.Replace(code, []byte("stan::math::profile_map profiles__;"), nil, 1)
+	}
+	return code
 }
 
 // assignsIntoSharedMatrix reports whether stanc's C++ assigns to part of a variable in the struct-of-arrays layout.

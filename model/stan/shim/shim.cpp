@@ -5,9 +5,7 @@
 #include "prelude.hpp"
 
 #define USING_R  // leaves out the factory that needs Stan's own base class
-#define final    // no method is virtual under the stand-in of prelude.hpp
 #include "model.hpp"
-#undef final
 
 #include <cstdint>
 #include <cstring>

@@ -17,6 +17,9 @@ parameters {
 }
 model {
   target += ode_bdf_tol(decay, [1.0]', 0, {2.0}, 1e-10, 1e-10, 100000, rate)[1, 1];
-  target += reduce_sum(partial, w, 1, rate);
+  profile("sum") {
+    real final = reduce_sum(partial, w, 1, rate); // a word that C++ gives a meaning
+    target += final;
+  }
   target += -sum(exp(v)) + dot_product(to_vector(w), v) * sum(w);
 }
