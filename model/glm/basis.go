@@ -20,6 +20,7 @@ type basis struct {
 	columns   []column
 	q         simd.Matrix // transposed
 	inverse   simd.Matrix // of R
+	means     []float64   // of the columns of Q
 	intercept bool
 	// wide is set if there are more columns than rows. Only the priors can then tell the coefficients apart, so none is
 	// left out for repeating others. Such a column has zeros in Q.
@@ -31,15 +32,16 @@ type basis struct {
 type column struct {
 	design.Column
 	spread    float64 // its standard deviation, or without an intercept its root mean square
-	jump      float64 // the difference between its values, if it has just two
+	typical   float64 // a deviation that outliers do not move
 	inflation float64 // spread, over the spread of the part that other columns do not explain
 }
 
-// newBasis overwrites the design's matrix.
-func newBasis(d *design.Design) (*basis, error) {
+// newBasis overwrites the design's matrix. If robust, it finds typical deviations, and the means leave out outliers.
+func newBasis(d *design.Design, robust bool) (*basis, error) {
 	x := d.Matrix
 	b := &basis{intercept: d.Intercept, wide: x.Rows > x.Cols}
 	r := simd.NewMatrix(x.Rows, x.Rows) // transposed
+	rowWeights := slices.Repeat([]float64{1}, x.Cols)
 	var leftOut []string
 	for j, named := range d.Columns {
 		if err := checkMagnitude(named.Label, x.Row(j)); err != nil {
@@ -48,7 +50,10 @@ func newBasis(d *design.Design) (*basis, error) {
 		k := len(b.columns)
 		v, weights := x.Row(k), r.Row(k)[:k+1]
 		copy(v, x.Row(j))
-		c := column{Column: named, jump: jump(v), inflation: 1}
+		c := column{Column: named, inflation: 1}
+		if robust {
+			c.typical = discountOutliers(rowWeights, v, b.intercept)
+		}
 		independent := design.Orthonormalize(v, x.Slice(0, k), weights)
 		length := b.centredLength(weights)
 		constant := length <= 1e-13*math.Abs(weights[0])
@@ -74,6 +79,7 @@ func newBasis(d *design.Design) (*basis, error) {
 		}
 	}
 	lapack64.Trtri(triangle(b.inverse, p, blas.Upper))
+	b.means = weightedMeans(b.q, rowWeights)
 	b.notes = abridge(leftOut, "columns are left out")
 	b.measureCollinearity()
 	return b, nil
@@ -124,20 +130,6 @@ func (b *basis) measureCollinearity() {
 		b.notes = append(b.notes, listSome(names)+" are nearly collinear: all are kept, but each coefficient by itself "+
 			"means little")
 	}
-}
-
-// jump returns the difference between the values of v if it has just two, and otherwise 0.
-func jump(v []float64) float64 {
-	other := v[0]
-	for _, value := range v {
-		if value != v[0] && value != other {
-			if other != v[0] {
-				return 0
-			}
-			other = value
-		}
-	}
-	return math.Abs(other - v[0])
 }
 
 // triangle views the leading n rows and columns of m.

@@ -18,25 +18,39 @@ import (
 func (m *Model) NewDensity() target.Density {
 	// Whole cache lines keep the chains from writing next to each other.
 	const line = 8
-	size := (m.Dim() + line - 1) / line * line
-	return &density{m, make([]float64, m.Dim(), size), make([]float64, m.Dim(), size), m.posterior.newScratch()}
+	buffer := func(n int) []float64 { return make([]float64, n, (n+line-1)/line*line) }
+	return &density{
+		model: m, scratch: m.posterior.newScratch(),
+		theta: buffer(m.Dim()), grad: buffer(m.Dim()), z: buffer(m.Dim()), widths: buffer(len(m.basis.columns)),
+	}
 }
 
 type density struct {
 	model                *Model
 	theta, grad, scratch []float64
+	z, widths            []float64 // of the funnel
 }
 
-func (d *density) move(x []float64) {
+// move sets theta, and returns the funnel's relative precision if there is one.
+func (d *density) move(x []float64) (t float64) {
+	if f := d.model.funnel; f != nil {
+		t = f.relativePrecision(x)
+		f.open(d.z, d.widths, x, t)
+		x = d.z
+	}
 	fit := d.model.fit
 	fit.axes.MulVecTrans(d.theta, x)
 	simd.Combine(d.theta, 1, d.theta, 1, fit.centre)
+	return t
 }
 
 func (d *density) LogDensity(grad, x []float64) (float64, error) {
-	d.move(x)
-	value := d.model.posterior.logDensity(d.grad, d.theta, d.scratch)
-	d.model.fit.axes.MulVec(grad, d.grad)
+	m, t := d.model, d.move(x)
+	value := m.posterior.logDensity(d.grad, d.theta, d.scratch)
+	m.fit.axes.MulVec(grad, d.grad)
+	if m.funnel != nil {
+		value += m.funnel.pullBack(grad, d.widths, x, t)
+	}
 	return value, nil
 }
 
@@ -87,8 +101,9 @@ func (m *Model) Unconstrain(values []byte) ([]float64, error) {
 	if len(theta) > k {
 		theta[k] = math.Log(theta[k])
 	}
-	x := theta
-	simd.Combine(x, 1, theta, -1, m.fit.centre)
-	blas64.Trsv(blas.Trans, triangle(m.fit.axes, len(x), blas.Lower), vector(x))
+	x := m.fit.coordinates(theta)
+	if m.funnel != nil {
+		m.funnel.close(x)
+	}
 	return x, nil
 }

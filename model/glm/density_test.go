@@ -2,12 +2,16 @@ package glm_test
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gyre-sampler/gyre/model/glm"
@@ -21,8 +25,8 @@ type columns map[string][]float64
 func (c columns) table(tb testing.TB) *table.Table {
 	tb.Helper()
 	var all []table.Column
-	for name, values := range c {
-		all = append(all, table.Numbers(name, values))
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		all = append(all, table.Numbers(name, c[name]))
 	}
 	data, err := table.New(all...)
 	if err != nil {
@@ -194,7 +198,20 @@ func TestDensityAndGradient(t *testing.T) {
 	}
 }
 
-// plainPosterior includes the Jacobian of the positive parameter's logarithm.
+// logJacobian is that of Constrain, up to a constant. Long differences are exact, because the coefficients are linear
+// in their own coordinates, and the positive parameter is an exponential of its own alone.
+func logJacobian(t *testing.T, m *glm.Model, x []float64) float64 {
+	t.Helper()
+	jacobian, here := mat.NewDense(len(x), len(x), nil), constrain(t, m, x)
+	for i := range x {
+		moved := slices.Clone(x)
+		moved[i]++
+		floats.SubTo(jacobian.RawRowView(i), constrain(t, m, moved), here)
+	}
+	logDet, _ := mat.LogDet(jacobian)
+	return logDet
+}
+
 func plainPosterior(
 	t *testing.T, m *glm.Model, data columns, x []float64, row func(columns, int, float64, float64) float64,
 ) (total float64) {
@@ -217,10 +234,7 @@ func plainPosterior(
 			total += logPrior(t, prior.Distribution, named[prior.Parameter])
 		}
 	}
-	if positive > 0 {
-		total += math.Log(positive)
-	}
-	return total
+	return total + logJacobian(t, m, x)
 }
 
 func unconstrain(t *testing.T, m *glm.Model, values map[string]float64) []float64 {
@@ -249,7 +263,7 @@ func TestNegativeBinomialKeepsItsPoissonLimit(t *testing.T) {
 }
 
 func TestUnconstrain(t *testing.T) {
-	m := simulate(50).model(t, "real ~ log(x) + z", "")
+	m := simulate(50).model(t, "real ~ log(x) + z", "", "z=normal(1, 0.3)")
 	want := []float64{-3, 1.5, 0.25, 2}
 	x := unconstrain(t, m, map[string]float64{"Intercept": -3, "log(x)": 1.5, "z": 0.25, "sigma": 2})
 	for i, got := range constrain(t, m, x) {

@@ -34,7 +34,7 @@ func Example() {
 	slope := result.Summary.Columns[1]
 	fmt.Printf("%s is about %.1f\n", result.Variables[1], slope.Mean)
 	// Output:
-	// Intercept (at the predictors' means) ~ normal(0, 5)
+	// Intercept (at the predictors' means) ~ normal(0, 4)
 	// log(dose) ~ normal(0, 2)
 	// log(dose) is about 1.3
 }

@@ -16,8 +16,9 @@ import (
 type family struct {
 	spellings []string // in lower case without punctuation; the first is its name
 	positive  string   // the name of its positive parameter, if it has one
-	separates bool     // whether data can favour coefficients that are infinite
-	response  func(*design.Design) (response, error)
+	// bounded is set if the response has a limit, so that an infinite linear predictor can fit it best.
+	bounded  bool
+	response func(*design.Design) (response, error)
 	// likelihood takes the orthonormal columns of the model matrix as the rows of q. The offset may be nil.
 	likelihood func(y response, q simd.Matrix, offset []float64) (likelihood, guess, error)
 }
@@ -65,7 +66,6 @@ type guess struct {
 	theta []float64
 	// level is a typical value of the linear predictor without its offset, and unit a large change in it.
 	level, unit float64
-	bounded     bool         // whether the response says little about changes of many units
 	positive    distribution // the default prior of the positive parameter
 }
 

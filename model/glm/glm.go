@@ -10,7 +10,6 @@ package glm
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/gyre-sampler/gyre/model/glm/internal/design"
@@ -38,6 +37,7 @@ var ErrMissing = design.ErrMissing
 type Model struct {
 	posterior *posterior
 	fit       *laplace
+	funnel    *funnel // nil unless the family is gaussian
 	basis     *basis
 	variables []target.Variable
 	priors    []Prior
@@ -59,7 +59,7 @@ func New(formula string, data *table.Table, options Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBasis(d)
+	b, err := newBasis(d, family.bounded)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func New(formula string, data *table.Table, options Options) (*Model, error) {
 	}
 	b.q.Data = nil // the likelihood has taken what it needs
 
-	defaults := defaultPriors(b, guess)
+	defaults := defaultPriors(b, guess, family.bounded)
 	priors, err := m.choosePriors(defaults, options.Priors)
 	if err != nil {
 		return nil, err
@@ -82,10 +82,13 @@ func New(formula string, data *table.Table, options Options) (*Model, error) {
 	if m.fit, err = m.approximate(defaults, guess.theta); err != nil {
 		return nil, err
 	}
+	if g, ok := likelihood.(*gaussian); ok {
+		m.funnel = newFunnel(g, m.fit)
+	}
 	m.notes = slices.Concat(d.Notes, y.notes, b.notes)
-	if family.separates && !b.wide {
+	if family.bounded && !b.wide {
 		if err := m.checkSeparation(defaults); err != nil {
-			return nil, fmt.Errorf("the posterior does not exist: %w", err)
+			return nil, err
 		}
 	}
 	return m, nil

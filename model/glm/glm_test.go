@@ -157,3 +157,18 @@ func TestUnitsDoNotMatter(t *testing.T) {
 		}
 	}
 }
+
+// A far outlier whose outcome agrees with the rest adds nothing to the likelihood, so it must not move the slope.
+func TestOutlierDoesNotNarrowThePrior(t *testing.T) {
+	for family, response := range map[string]string{"bernoulli": "binary", "poisson": "count"} {
+		data := simulate(400)
+		slope := func() float64 {
+			return constrain(t, data.model(t, response+" ~ x", family), []float64{0, 0})[1]
+		}
+		want := slope()
+		data["x"][0], data[response][0] = -1e6, 0
+		if got := slope(); !(math.Abs(got/want-1) < 0.05) {
+			t.Errorf("%s: an outlier moved the slope from %v to %v", family, want, got)
+		}
+	}
+}

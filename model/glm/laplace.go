@@ -16,7 +16,17 @@ import (
 // It only sets the sampler's coordinates, so an error in it costs time and not accuracy.
 type laplace struct {
 	centre []float64
-	axes   simd.Matrix // the inverse of the precision's lower Cholesky factor
+	axes   simd.Matrix
+}
+
+// coordinates returns the x of theta.
+func (l *laplace) coordinates(theta []float64) []float64 {
+	n, x := len(theta), make([]float64, len(theta))
+	simd.Combine(x, 1, theta, -1, l.centre)
+	factors, pivots := blas64.General{Rows: n, Cols: n, Stride: n, Data: slices.Clone(l.axes.Data)}, make([]int, n)
+	lapack64.Getrf(factors, pivots)
+	lapack64.Getrs(blas.Trans, factors, blas64.General{Rows: n, Cols: 1, Stride: 1, Data: x}, pivots)
+	return x
 }
 
 // moments returns the mean and standard deviation of a linear function of the coefficients.

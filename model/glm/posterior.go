@@ -28,9 +28,9 @@ type posterior struct {
 
 func newPosterior(l likelihood, b *basis, chosen priors) *posterior {
 	subjects := b.inverse
-	if chosen.centred { // the other columns of Q have mean zero
+	if chosen.centred {
 		subjects.Data = slices.Clone(subjects.Data)
-		clear(subjects.Row(0)[1:])
+		copy(subjects.Row(0), b.means)
 	}
 	return &posterior{l, chosen.each, subjects}
 }

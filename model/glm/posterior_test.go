@@ -2,11 +2,15 @@ package glm_test
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distmv"
 
 	"github.com/gyre-sampler/gyre"
 	"github.com/gyre-sampler/gyre/model/glm"
@@ -17,17 +21,22 @@ type moments struct{ mean, sd float64 }
 // checkPosterior runs the sampler, and compares the first variables with their exact moments.
 func checkPosterior(t *testing.T, m *glm.Model, want ...moments) {
 	t.Helper()
+	checkVariables(t, m, 0, want...)
+}
+
+func checkVariables(t *testing.T, m *glm.Model, first int, want ...moments) {
+	t.Helper()
 	result, err := gyre.Sample(context.Background(), m, gyre.Options{Seed: new(uint64(1)), ESS: 10_000})
 	if err != nil || len(result.Warnings) > 0 {
 		t.Fatal(err, result)
 	}
 	for i, w := range want {
-		got := result.Summary.Columns[i]
+		got := result.Summary.Columns[first+i]
 		if z := (got.Mean - w.mean) / got.MeanSE; !(math.Abs(z) < 4) {
-			t.Errorf("%s has mean %v, want %v (off by %.1f standard errors)", m.Variables()[i], got.Mean, w.mean, z)
+			t.Errorf("%s has mean %v, want %v (off by %.1f standard errors)", got.Variable, got.Mean, w.mean, z)
 		}
 		if z := (got.SD*got.SD - w.sd*w.sd) / got.VarianceSE; !(math.Abs(z) < 4) {
-			t.Errorf("%s has sd %v, want %v (off by %.1f standard errors)", m.Variables()[i], got.SD, w.sd, z)
+			t.Errorf("%s has sd %v, want %v (off by %.1f standard errors)", got.Variable, got.SD, w.sd, z)
 		}
 	}
 }
@@ -114,11 +123,37 @@ func TestNegativeBinomialPosterior(t *testing.T) {
 func TestSeparatedPosterior(t *testing.T) {
 	data := columns{"x": {-3, -2, -1, 1, 2, 3}, "y": {0, 0, 0, 1, 1, 1}}
 	m := data.model(t, "y ~ x", "bernoulli")
-	checkPosterior(t, m, integrate([2]float64{-20, -3}, [2]float64{20, 9}, func(a, b float64) float64 {
+	checkPosterior(t, m, integrate([2]float64{-24, -3}, [2]float64{24, 15}, func(a, b float64) float64 {
 		total := logPrior(t, m.Priors()[0].Distribution, a) + logPrior(t, m.Priors()[1].Distribution, b)
 		for _, x := range data["x"] {
 			total -= math.Log1p(math.Exp(-math.Copysign(1, x) * (a + b*x)))
 		}
 		return total
 	})...)
+}
+
+// With more coefficients than rows, sigma has much mass near zero. Its exact posterior follows from y being normal
+// with covariance σ² I + X Xᵀ.
+func TestWidePosterior(t *testing.T) {
+	const rows, predictors = 8, 20
+	rng := rand.New(rand.NewPCG(8, 9))
+	data, x := columns{"y": randomPoint(rng, rows)}, mat.NewDense(rows, predictors, nil)
+	for j := range predictors {
+		data[fmt.Sprint("x", j)] = randomPoint(rng, rows)
+		x.SetCol(j, data[fmt.Sprint("x", j)])
+	}
+	var sigmas, weights []float64
+	for sigma := 0.005; sigma < 12; sigma += 0.01 {
+		var covariance mat.SymDense
+		covariance.SymOuterK(1, x)
+		for i := range rows {
+			covariance.SetSym(i, i, covariance.At(i, i)+sigma*sigma)
+		}
+		marginal, _ := distmv.NewNormal(make([]float64, rows), &covariance, nil)
+		sigmas, weights = append(sigmas, sigma), append(weights, marginal.Prob(data["y"])*math.Exp(-sigma*sigma/8))
+	}
+	m := data.model(t, "y ~ 0 + .", "", "slopes=normal(0, 1)", "sigma=normal(0, 2)")
+	var want moments
+	want.mean, want.sd = stat.PopMeanStdDev(sigmas, weights)
+	checkVariables(t, m, predictors, want)
 }

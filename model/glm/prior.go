@@ -19,8 +19,8 @@ type Prior struct {
 	Distribution string `json:"distribution"`
 	// Default is false for a prior that [Options.Priors] gave.
 	Default bool `json:"default"`
-	// Centred marks the default prior of an intercept. It is about the linear predictor with every column at its mean,
-	// and not at zero, where the intercept is reported.
+	// Centred marks the default prior of an intercept. It is about the linear predictor with every column at its mean
+	// (far outliers aside), and not at zero, where the intercept is reported.
 	Centred bool `json:"centred,omitempty"`
 }
 
@@ -41,26 +41,26 @@ type priors struct {
 //
 // A column counts only by the part that the others do not explain. Otherwise the prior would be strong wherever large
 // coefficients must cancel, as those of year and year² do, or of a group and its interaction with year.
-func defaultPriors(b *basis, g guess) priors {
-	const width = 2.5
-	unit := g.unit
-	if !b.intercept { // the slopes must then carry the level too
-		unit = math.Hypot(unit, g.level)
+//
+// For a bounded response the spread is the typical deviation. The standard deviation would let one outlier, whose
+// outcome is certain anyway, pin a slope to zero, and would allow a rare level an absurd effect.
+func defaultPriors(b *basis, g guess, bounded bool) priors {
+	width := 2.5 * g.unit
+	if bounded {
+		width = 4 * g.unit
 	}
 	defaults := priors{centred: b.intercept}
 	if b.intercept {
-		scale := width * unit
-		if g.bounded { // the link of the mean can lie far from the mean of the link
-			scale *= 2
-		}
-		defaults.each = append(defaults.each, newDistribution("normal", roundedBeside(g.level, scale), rounded(scale)))
+		defaults.each = append(defaults.each, newDistribution("normal", roundedBeside(g.level, width), rounded(width)))
+	} else { // the slopes must carry the level too
+		width = math.Hypot(width, 2.5*g.level)
 	}
 	for _, c := range b.columns[b.slopes():] {
 		spread := c.spread
-		if g.bounded { // a rare level has a tiny spread, but no larger an effect on the odds
-			spread = max(spread, c.jump/2)
+		if bounded {
+			spread = c.typical
 		}
-		defaults.each = append(defaults.each, newDistribution("normal", 0, rounded(width*unit*c.inflation/spread)))
+		defaults.each = append(defaults.each, newDistribution("normal", 0, rounded(width*c.inflation/spread)))
 	}
 	if g.positive.law != nil {
 		defaults.each = append(defaults.each, g.positive)

@@ -63,7 +63,7 @@ func newRowwise(k kernel, y response, q simd.Matrix, offset, linked []float64, l
 	}
 	theta := make([]float64, q.Rows)
 	q.MulVec(theta, linked)
-	return l, guess{theta: theta, level: level, unit: 1, bounded: true}
+	return l, guess{theta: theta, level: level, unit: 1}
 }
 
 // split returns the coefficients in theta, and the logarithm of the positive parameter if there is one.

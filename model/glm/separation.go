@@ -44,7 +44,8 @@ func (m *Model) approximate(defaults priors, start []float64) (*laplace, error) 
 func (m *Model) checkSeparation(defaults priors) error {
 	isUnbounded := func(j int, _, sd float64) bool { return m.posterior.priors[j].isFlat() && sd > 20 }
 	if names := m.suspects(defaults, m.fit, isUnbounded); names != "" {
-		return fmt.Errorf("the data put no bound on %s (separation), and the prior is flat: give a proper one", names)
+		return fmt.Errorf("the data put no bound on %s (separation), so under a flat prior there is no posterior: "+
+			"give a proper one", names)
 	}
 	wide, err := findLaplace(m.widened(defaults, true), m.fit.centre)
 	if err != nil {

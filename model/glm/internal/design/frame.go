@@ -34,7 +34,7 @@ func newFrame(data *table.Table, expressions []*formula.Node, dropMissing bool) 
 		return f, "", nil
 	}
 	if !dropMissing {
-		return nil, "", fmt.Errorf("%w: %s", ErrMissing, counts)
+		return nil, "", fmt.Errorf("%w: %s: fill them in, or have those rows dropped", ErrMissing, counts)
 	}
 	for row, drop := range incomplete {
 		if !drop {
