@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -102,8 +104,20 @@ func isMissing(cell string) bool {
 	return false
 }
 
-// tidy makes text that looks the same be the same.
-func tidy(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
+// tidy makes text that looks the same be the same. It replaces control characters by their pictures, so that no name
+// can command a terminal.
+func tidy(text string) string {
+	text = strings.Join(strings.Fields(norm.NFC.String(text)), " ")
+	if !utf8.ValidString(text) { // left for the error message
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return min('␀'+r, '␦')
+		}
+		return r
+	}, text)
+}
 
 // categories returns the column of these cells as words.
 func categories(name string, cells iter.Seq[string], rows int) Column {

@@ -86,7 +86,8 @@ func TestColumns(t *testing.T) {
 		"x\n1\n2.5\n":                         "[1 2.5]",
 		"x\n1,5\n2,25\n":                      "[1.5 2.25]",
 		"x,k\n1,a\n,a\nNA,a\nNaN,a\n.,a\n":    "[1 NaN NaN NaN NaN]",
-		"x,k\nb,1\nNA,1\nB,1\n,1\na,1\n":      `[1 -1 2 -1 0]["a" "b" "B"]`,
+		"x,k\n\x1b[1m,1\n":                    `[0]["␛[1m"]`,
+		"x,k\nB,1\nNA,1\nc,1\n,1\na,1\n":      `[1 -1 2 -1 0]["a" "B" "c"]`,
 		"x,k\nTRUE,1\nfalse,1\nTrue,1\nNA,1":  `[1 0 1 NaN][1 0 1 -1]["false" "TRUE"]`,
 		"x,k\nyes,1\nno,1\n":                  `[1 0][1 0]["no" "yes"]`,
 		"x,k\nT,1\nN,1\n":                     `[1 0]["N" "T"]`,
@@ -129,6 +130,8 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"x,y\n1,2\n3,\"a\n4,b\n":           "line 3 has a stray quote",
 		"k,x\na,1\nb,2\nTotal,3\n":         `line 4, "Total"`,
 		"x,y\ncaf\xe9,1\n":                 "UTF-8",
+		"x,y\neast,1\nEast,2\n":            `"east" on line 2 but "East" on line 3`,
+		"x,y\neast,1\neast.,2\n":           "spell them alike",
 		"x,x,y\n1,2,3\n":                   "rename one",
 		"Title\nheight,weight\n1,2\n3,4\n": `the header on line 2 has "height", "weight"`,
 	} {
@@ -139,11 +142,14 @@ func TestErrorsNameTheCause(t *testing.T) {
 }
 
 func TestFactor(t *testing.T) {
-	data, err := table.Read(strings.NewReader("n,mixed,long\n10,1,9007199254740993\n2,2,1\nNA,3+,1\n2.0,1,1\n"))
+	data, err := table.Read(strings.NewReader(
+		"n,mixed,gene,long\n10,1,AA,9007199254740993\n2,2,aa,1\nNA,3+,Aa,1\n2.0,1,AA,1\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]string{"n": "[1 0 -1 0] [2 10]", "mixed": "[0 1 2 0] [1 2 3+]"} {
+	for name, want := range map[string]string{
+		"n": "[1 0 -1 0] [2 10]", "mixed": "[0 1 2 0] [1 2 3+]", "gene": "[2 0 1 2] [aa Aa AA]",
+	} {
 		if c, err := data.Factor(name); err != nil || fmt.Sprint(c.Codes, c.Levels) != want {
 			t.Errorf("%s: got %v, %v; want %s", name, c, err, want)
 		}

@@ -25,7 +25,7 @@ type Table struct {
 // An entry is a column that may still have to be converted.
 type entry struct {
 	name string
-	// column returns the values. If they mix numbers and words, it returns them as categories, and a *mixedError.
+	// column returns the values. With a *doubtError, it returns them as categories.
 	column func() (Column, error)
 }
 
@@ -70,7 +70,8 @@ func (t *Table) Locate(row int) string {
 }
 
 // Column returns the column that [Table.Resolve] finds. The caller must not change its values.
-// A column that mixes numbers and words is an error, since a typing mistake is the likeliest cause.
+// A column of a file that mixes numbers and words, or spells a word in two ways, is an error, since a typing mistake
+// is the likeliest cause.
 func (t *Table) Column(name string) (Column, error) {
 	e, err := t.find(name)
 	if err != nil {
@@ -83,14 +84,14 @@ func (t *Table) Column(name string) (Column, error) {
 	return c, nil
 }
 
-// Factor returns a column as categories, whatever it holds.
+// Factor returns a column as categories, whatever it holds and however it is spelt.
 func (t *Table) Factor(name string) (Column, error) {
 	e, err := t.find(name)
 	if err != nil {
 		return Column{}, err
 	}
 	c, err := e.column()
-	if _, mixed := errors.AsType[*mixedError](err); err != nil && !mixed {
+	if _, doubtful := errors.AsType[*doubtError](err); err != nil && !doubtful {
 		return Column{}, err
 	}
 	return c.Factor()

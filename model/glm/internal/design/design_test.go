@@ -72,6 +72,7 @@ func TestErrorsPointAtTheCause(t *testing.T) {
 		"y ~ x > 2":            "write I(x > 2)",
 		"y ~ y + x":            "cannot also be a predictor",
 		"y ~ w":                `no column is named "w"`,
+		"y ~ F":                `no column is named "F"`,
 		"y ~ . - w":            `no column is named "w"`,
 		"y ~ s(x)":             "cannot compute s(x)",
 		"y ~ log()":            "cannot compute log()",
@@ -131,4 +132,20 @@ func FuzzFormula(f *testing.F) {
 			t.Errorf("%d names for %d columns", len(d.Columns), d.Matrix.Rows)
 		}
 	})
+}
+
+func TestDoubtfulFactorsAreNoted(t *testing.T) {
+	common := slices.Repeat([]string{"east", "west"}, 30)
+	for want, values := range map[string][]string{
+		`"eats" in one row only`: append(common, "eats"),
+		"read as 12 categories":  strings.Fields("1kg 2kg 3kg 4kg 5kg 6kg 7kg 8kg 9kg 10kg 11kg 12kg"),
+	} {
+		data, err := table.New(table.Numbers("y", make([]float64, len(values))), table.Strings("g", values))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if d, err := design.New("y ~ g", data, false); err != nil || !strings.Contains(fmt.Sprint(d.Notes), want) {
+			t.Errorf("got %v, %v; want a note with %s", d, err, want)
+		}
+	}
 }

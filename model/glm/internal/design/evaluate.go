@@ -15,7 +15,7 @@ import (
 )
 
 // constants are the names that need no column. A column of the same name comes first.
-var constants = map[string]float64{"pi": math.Pi, "TRUE": 1, "FALSE": 0, "T": 1, "F": 0}
+var constants = map[string]float64{"pi": math.Pi, "TRUE": 1, "FALSE": 0}
 
 var functions = map[string]func(float64) float64{
 	"log": math.Log, "log2": math.Log2, "log10": math.Log10, "log1p": math.Log1p, "exp": math.Exp, "sqrt": math.Sqrt,
@@ -45,11 +45,16 @@ var keywords = map[string]string{"log": "base", "relevel": "ref"}
 
 // evaluate returns the value of an expression in each row. Its numbers are finite, and may be the table's own memory.
 func (f *frame) evaluate(n *formula.Node) (table.Column, error) {
+	c, err := f.finite(n)
+	c.Name = n.String()
+	return c, err
+}
+
+func (f *frame) finite(n *formula.Node) (table.Column, error) {
 	c, err := f.compute(n)
 	if err != nil {
 		return table.Column{}, err
 	}
-	c.Name = n.String()
 	for row, v := range c.Numbers {
 		if !(math.Abs(v) <= math.MaxFloat64) {
 			return table.Column{}, fmt.Errorf("%s is %v on %s%s: every value must be finite",
@@ -71,7 +76,7 @@ func (f *frame) inputs(n *formula.Node, row int) (text string) {
 
 // numbers is evaluate for an expression that must not be words.
 func (f *frame) numbers(n *formula.Node) ([]float64, error) {
-	c, err := f.evaluate(n)
+	c, err := f.finite(n)
 	if err == nil && c.Numbers == nil {
 		return nil, n.Errorf("%s has categories such as %q, where numbers are needed", n, c.Levels[c.Codes[0]])
 	}

@@ -56,10 +56,11 @@ func (f *frame) lookUp(
 	used []table.Column, n *formula.Node, find func(string) (table.Column, error),
 ) (_ []table.Column, err error) {
 	if n.Kind == formula.Name {
-		c, err := find(n.Text)
-		if _, isConstant := constants[n.Text]; isConstant && c.Name != n.Text {
+		_, isConstant := constants[n.Text]
+		if n.Keyword == "raw" || isConstant && !slices.Contains(f.data.Names(), n.Text) {
 			return used, nil
 		}
+		c, err := find(n.Text)
 		if err != nil {
 			return nil, err
 		}

@@ -38,10 +38,9 @@ func Orthonormalize(v []float64, basis simd.Matrix, weights []float64) (independ
 
 // removeProjection subtracts from v its coordinates along basis, and adds them to weights.
 func removeProjection(v []float64, basis simd.Matrix, weights []float64) {
-	along := make([]float64, basis.Rows)
+	along, projection := make([]float64, basis.Rows), make([]float64, len(v))
 	basis.MulVec(along, v)
-	for i, w := range along {
-		weights[i] += w
-		simd.Combine(v, 1, v, -w, basis.Row(i))
-	}
+	basis.MulVecTrans(projection, along)
+	simd.Combine(v, 1, v, -1, projection)
+	simd.Combine(weights, 1, weights, 1, along)
 }

@@ -2,8 +2,8 @@ package design
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/gyre-sampler/gyre/internal/simd"
 	"github.com/gyre-sampler/gyre/model/glm/internal/formula"
@@ -64,13 +64,14 @@ func doubtAbout(factor table.Column) string {
 		return fmt.Sprintf("%s is read as %d categories, such as %q, in only %d rows: is it a label, a date or a "+
 			"number with its unit?", factor.Name, len(levels), levels[0], factor.Len())
 	}
-	spelling := map[string]string{}
-	for _, level := range levels {
-		if other, seen := spelling[strings.ToLower(level)]; seen {
-			return fmt.Sprintf("%s has the levels %q and %q, which are kept apart though they differ only in case",
-				factor.Name, other, level)
-		}
-		spelling[strings.ToLower(level)] = level
+	const usualRows = 20
+	counts := make([]int, len(levels))
+	for _, code := range factor.Codes {
+		counts[code]++
+	}
+	if lone := slices.Index(counts, 1); lone >= 0 && slices.Sorted(slices.Values(counts))[len(counts)/2] >= usualRows {
+		return fmt.Sprintf("%s is %q in one row only, which gives it a level of its own: is it mistyped?",
+			factor.Name, levels[lone])
 	}
 	return ""
 }
@@ -80,8 +81,8 @@ func (f *frame) polynomial(n *formula.Node) (variable, error) {
 	const maxDegree = 20
 	args, raw := n.Args, false
 	if last := len(args) - 1; last == 2 && args[last].Keyword == "raw" {
-		if value, ok := constants[args[last].String()]; ok {
-			args, raw = args[:last], value != 0
+		if value, ok := map[string]bool{"TRUE": true, "T": true, "FALSE": false, "F": false}[args[last].String()]; ok {
+			args, raw = args[:last], value
 		}
 	}
 	degree := 0

@@ -135,6 +135,8 @@ func (e *expander) expand(n *Node) (sum, error) {
 		return sum{intercept: map[string]int{"0": -1, "1": 1}[n.Text]}, nil
 	case n.Kind == Number:
 		return sum{}, n.Errorf("only 0 and 1 are terms: put arithmetic inside I(), and a name like this in backquotes")
+	case n.Kind == Dot && len(e.columns.Names()) > maxTerms:
+		return sum{}, tooMany(n)
 	case n.Kind == Dot:
 		return e.otherColumns(n), nil
 	case n.Calls(""):
