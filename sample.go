@@ -1,6 +1,7 @@
 package gyre
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,19 +66,15 @@ func warmUp(chains *ensemble.Ensemble, options Options) (*Result, error) {
 			Step: options.Step, Friction: options.Friction, Rotation: *options.Rotation,
 			Jitter: Jitter, MaxHalvings: maxHalvings,
 		},
-		Init:         options.Init,
-		InitRadius:   *options.InitRadius,
-		MaxGradients: options.MaxGradients,
-		Progress:     func() { options.Progress(Progress{WarmingUp: true, Gradients: chains.Gradients()}) },
+		Init:       options.Init,
+		InitRadius: *options.InitRadius,
+		Budget:     options.MaxGradients / 2,
+		Progress:   func() { options.Progress(Progress{WarmingUp: true, Gradients: chains.Gradients()}) },
 	})
 	if err != nil {
 		return nil, err
 	}
 	settings := outcome.Settings
-	thin := options.Thin
-	if thin == 0 {
-		thin = max(1, min(maxThin, int(1.1/settings.Stride())))
-	}
 	return &Result{
 		Run: Run{
 			Variables: chains.Variables,
@@ -85,7 +82,7 @@ func warmUp(chains *ensemble.Ensemble, options Options) (*Result, error) {
 			Chains:    options.Chains,
 			Tuning: Tuning{
 				Step: settings.Step, Stride: settings.Stride(), Friction: settings.Friction, Rotation: settings.Rotation,
-				Thin: thin, Transport: outcome.Transport.Kind(), Rank: outcome.Transport.Rank(),
+				Thin: cmp.Or(options.Thin, outcome.Thin), Transport: outcome.Transport.Kind(), Rank: outcome.Transport.Rank(),
 			},
 			Variances: outcome.Transport.Variances(),
 			Warmup:    Effort{Steps: outcome.Steps, Gradients: chains.Gradients(), Time: time.Since(started)},

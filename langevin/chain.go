@@ -148,7 +148,7 @@ func (c *Chain) refresh() {
 
 // nextStep moves on the Metropolis variate and the jitter, and returns the jittered step.
 func (c *Chain) nextStep() float64 {
-	c.uniform += min(1, Drift*c.settings.Step)
+	c.uniform += min(0.6, Drift*c.settings.Step)
 	if c.uniform >= 1 {
 		c.uniform -= 2
 	}
@@ -159,7 +159,7 @@ func (c *Chain) nextStep() float64 {
 	return c.settings.Step * (1 + c.settings.Jitter*(2*c.jitter-1))
 }
 
-var Drift = 0.15
+var Drift = 0.5
 
 func (c *Chain) makeCurrent(end *phase) {
 	for i, s := range c.spare {

@@ -38,14 +38,18 @@ func Fit(s *Sample, previous *Linear, maxRank int) *Linear {
 	}
 
 	m := NewDiagonal(meanX, scale)
-	if rank := min(dim, maxRank, s.Len()/pointsPerDirection); dim > 1 && rank > 0 {
+	rank := min(dim, maxRank, s.Len()/pointsPerDirection)
+	if 2*maxRank >= dim && s.Len() >= 2*dim { // the whole space needs no search for a subspace
+		rank = dim
+	}
+	if dim > 1 && rank > 0 {
 		scaled := s.standardized(meanX, meanGradient, scale)
 		if rank == dim && dim <= denseDim {
 			m.stretchAll(scaled)
 		} else {
 			m.stretchWorst(scaled, rank)
 			for range Alternations {
-				if m.Rank() == 0 {
+				if m.Rank() == 0 || rank == dim {
 					break
 				}
 				m = NewDiagonal(meanX, m.rescaled(scaled))

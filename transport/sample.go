@@ -15,6 +15,9 @@ type Sample struct {
 // Len returns the number of points.
 func (s *Sample) Len() int { return s.x.Rows }
 
+// Points returns the points, one in each row, in the sample's own memory.
+func (s *Sample) Points() simd.Matrix { return s.x }
+
 // Add copies a point and its gradient to the end of the sample.
 func (s *Sample) Add(x, gradient []float64) {
 	s.x = simd.Matrix{Rows: s.x.Rows + 1, Cols: len(x), Data: append(s.x.Data, x...)}
@@ -32,6 +35,33 @@ func (s *Sample) Join(other *Sample) {
 
 // Reset empties the sample and keeps its memory.
 func (s *Sample) Reset() { s.x, s.gradient = s.x.Slice(0, 0), s.gradient.Slice(0, 0) }
+
+// Confine adjusts the gradients for a density that does not vanish at the edge of its support.
+//
+// A fit relies on E[g] = 0 and Cov(xᵢ, gᵢ) = −1, which come from integrating by parts. An edge pushes back without
+// showing in any gradient, so each coordinate gets the linear force that restores both.
+func (s *Sample) Confine() {
+	meanX, varX := moments(s.x)
+	meanGradient, _ := moments(s.gradient)
+	slope := make([]float64, s.x.Cols)
+	for i := range s.Len() {
+		for j, g := range s.gradient.Row(i) {
+			slope[j] += (s.x.Row(i)[j] - meanX[j]) * (g - meanGradient[j]) / float64(s.Len())
+		}
+	}
+	for j, covariance := range slope {
+		slope[j] = 0
+		if varX[j] > 0 {
+			slope[j] = -max(0, 1+covariance) / varX[j]
+		}
+	}
+	for i := range s.Len() {
+		g := s.gradient.Row(i)
+		for j, x := range s.x.Row(i) {
+			g[j] += slope[j]*(x-meanX[j]) - meanGradient[j]
+		}
+	}
+}
 
 // LogVolume returns the sum of the log scales of the diagonal map that fits the sample best. Added to the mean log
 // density, it estimates the log of the mass around the sample, up to a constant.

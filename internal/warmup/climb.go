@@ -3,6 +3,7 @@ package warmup
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/ensemble"
 	"github.com/gyre-sampler/gyre/internal/simd"
@@ -30,6 +31,7 @@ type climber struct {
 	pairs     []secant  // the oldest first
 	direction []float64
 	reach     float64 // the furthest that one coordinate may move in one try
+	atEdge    bool    // whether the last search met the edge of the support
 }
 
 // A secant is a move s and the fall y of the gradient over it.
@@ -39,7 +41,7 @@ type secant struct {
 	weight    float64 // scratch for the two-loop recursion
 }
 
-// climb returns the point that it reached from start, and an estimate of each coordinate's variance there.
+// climb returns the point that it reached from start, and a cautious estimate of each coordinate's scale there.
 func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.Point, []float64, error) {
 	c := climber{
 		member: m, at: start, trial: newPoint(m.Dim), reach: 1,
@@ -47,11 +49,14 @@ func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.P
 	}
 	simd.Affine(c.variances, 0, c.variances, 1)
 	enough := ClimbTol + ClimbTolDim*float64(m.Dim)
-	heights := []float64{start.LogDensity}
+	origin, heights := slices.Clone(start.X), []float64{start.LogDensity}
 	for m.Gradients < min(budget, climbGradients) {
 		slope := c.chooseDirection()
-		if n := len(heights) - 1; n >= ClimbPatience && heights[n]-heights[n-ClimbPatience]+slope/2 < enough {
-			break
+		if n := len(heights) - 1; n >= ClimbPatience {
+			// What the slope promises may lie beyond the edge.
+			if gained := heights[n] - heights[n-ClimbPatience]; gained < enough && (c.atEdge || gained+slope/2 < enough) {
+				break
+			}
 		}
 		moved, err := c.search(slope)
 		if err != nil {
@@ -64,7 +69,12 @@ func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.P
 		c.at, c.trial = c.trial, c.at
 		heights = append(heights, c.at.LogDensity)
 	}
-	return c.at, c.variances, nil
+	// A flat stretch suggests any scale at all. The first fit corrects one that is too small more easily.
+	scales := make([]float64, m.Dim)
+	for i, v := range c.variances {
+		scales[i] = min(math.Sqrt(v), max(1, math.Abs(c.at.X[i]-origin[i])))
+	}
+	return c.at, scales, nil
 }
 
 // chooseDirection sets the quasi-Newton direction and returns the slope of the log density along it.
@@ -93,11 +103,12 @@ func (c *climber) search(slope float64) (bool, error) {
 		longest = max(longest, math.Abs(v))
 	}
 	length := min(1, c.reach/longest)
+	c.atEdge = false
 	for try := range lineSearchTries {
 		simd.Combine(c.trial.X, 1, c.at.X, length, c.direction)
 		err := evaluate(c.member, c.trial)
 		if errors.Is(err, target.ErrOutOfSupport) {
-			length /= 4
+			length, c.atEdge = length/4, true
 			continue
 		}
 		if err != nil {

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/ensemble"
+	"github.com/gyre-sampler/gyre/internal/simd"
 	"github.com/gyre-sampler/gyre/langevin"
 	"github.com/gyre-sampler/gyre/target"
 )
@@ -32,29 +34,45 @@ func evaluate(m *ensemble.Member, p *langevin.Point) (err error) {
 	return nil
 }
 
-// findStart returns the chain's given starting point, or else a random one at which the target is finite.
-func findStart(m *ensemble.Member, given [][]float64, radius float64) (*langevin.Point, error) {
-	p := newPoint(m.Dim)
-	if len(given) > 0 {
-		copy(p.X, given[m.Index%len(given)])
-		err := evaluate(m, p)
-		if errors.Is(err, target.ErrOutOfSupport) {
-			return nil, fmt.Errorf("cannot start from the initial values (%w): give others", err)
+// firstTries returns the point that each chain tries first. Random ones come in opposite pairs, so that no plane through
+// the origin has all chains on one side, and a pair of mirrored modes is always seen.
+func firstTries(members []*ensemble.Member, config Config) [][]float64 {
+	tries := make([][]float64, len(members))
+	for i, m := range members {
+		tries[i] = make([]float64, m.Dim)
+		switch {
+		case len(config.Init) > 0:
+			copy(tries[i], config.Init[i%len(config.Init)])
+		case i%2 == 0:
+			scatter(tries[i], config.InitRadius, m.Rand)
+		default:
+			simd.Affine(tries[i], -1, tries[i-1], 0)
 		}
-		return p, err
 	}
+	return tries
+}
+
+func scatter(x []float64, radius float64, rng *rand.Rand) {
+	for i := range x {
+		x[i] = radius * (2*rng.Float64() - 1)
+	}
+}
+
+// findStart returns the first try if the target is finite there. If not, and the user did not give it, it tries others.
+func findStart(m *ensemble.Member, first []float64, config Config) (*langevin.Point, error) {
+	p := newPoint(m.Dim)
+	copy(p.X, first)
 	for attempt := 1; ; attempt++ {
-		for i := range p.X {
-			p.X[i] = radius * (2*m.Rand.Float64() - 1)
-		}
-		err := evaluate(m, p)
-		if !errors.Is(err, target.ErrOutOfSupport) {
+		switch err := evaluate(m, p); {
+		case !errors.Is(err, target.ErrOutOfSupport):
 			return p, err
-		}
-		if attempt == maxStartAttempts || radius == 0 {
+		case len(config.Init) > 0:
+			return nil, fmt.Errorf("cannot start from the initial values (%w): give others", err)
+		case attempt == maxStartAttempts || config.InitRadius == 0:
 			return nil, fmt.Errorf("found no starting point within %g of the origin in %d tries (last: %w): "+
-				"give initial values with --init, or Options.Init in Go", radius, attempt, err)
+				"give initial values with --init, or Options.Init in Go", config.InitRadius, attempt, err)
 		}
+		scatter(p.X, config.InitRadius, m.Rand)
 	}
 }
 

@@ -12,8 +12,15 @@ var (
 	maxStep   = math.Pi / 2
 	MaxStride = 2.5
 	minStride = 1e-12
-	Kappa     = 0.15
-	WarmRej   = 0.2
+)
+
+// A rejection reverses the motion, so its harm is that of added friction, and what matters is the rate for each unit
+// of distance. The floor stops noise in the density, which no stride removes, from driving the stride to zero.
+var (
+	Kappa         = 0.05
+	MinRejections = 0.045
+	// At the edge of the support a reversal is much like a bounce, and does less harm.
+	MaxBlocked = 0.2
 )
 
 // strideLimit returns the longest stride allowed at the settings' rotation.
@@ -22,39 +29,62 @@ func strideLimit(s langevin.Settings) float64 {
 	return min(MaxStride, s.Stride())
 }
 
-// rejectionRate returns the chance that a step with an energy error of this size is rejected. Between a state and its
-// image, the chain is e^|ΔH| times as often at the one from which the step goes uphill.
-func rejectionRate(energyError float64) float64 { return math.Tanh(math.Abs(energyError) / 2) }
+// A probe is what one step showed about its stride.
+type probe struct {
+	stride      float64
+	energyError float64 // of the undivided step
+	blocked     bool
+}
 
-// A probe is the energy error of one undivided step, and that step's stride.
-type probe struct{ stride, energyError float64 }
+// rejectionRate predicts the chance of rejection at another stride, taking the energy error to grow as its cube.
+func (p probe) rejectionRate(stride float64) float64 {
+	ratio := stride / p.stride
+	growth := ratio * ratio * ratio
+	if !finite(p.energyError) {
+		return min(1, growth)
+	}
+	// Of a state and its image, the chain is e^|ΔH| times as often at the one from which the step goes uphill.
+	return math.Tanh(math.Abs(p.energyError) * growth / 2)
+}
 
-// bestStride returns the stride at which steps like the probes would be rejected at the right rate, taking the energy
-// error to grow as the cube of the stride.
-//
-// A rejection reverses the motion, so its harm is that of added friction: what matters is the rate per unit of
-// distance. Long steps can therefore afford more rejections than short ones.
+// bestStride returns the longest stride, up to the limit, at which steps like the probes are seldom enough rejected.
 func bestStride(probes []probe, limit float64) float64 {
-	excess := func(stride float64) float64 {
-		sum, count := 0.0, 0.0
+	acceptable := func(stride float64) bool {
+		var rejected, blocked float64
 		for _, p := range probes {
-			if ratio := stride / p.stride; finite(p.energyError) {
-				sum += rejectionRate(p.energyError * ratio * ratio * ratio)
+			if p.blocked {
+				blocked += stride / p.stride
 			} else {
-				sum += min(1, ratio) // a shorter step is that much less likely to cross the edge of the support
+				rejected += p.rejectionRate(stride)
 			}
-			count++
 		}
-		return sum/count - Kappa*stride
+		count := float64(len(probes))
+		return rejected <= max(MinRejections, Kappa*stride)*count && blocked <= MaxBlocked*count
 	}
-	// Shrink from above: the longest stride that passes is wanted, and an edge costs the same at every stride.
-	const shrink, tries = 0.9, 300
-	stride := limit
-	for range tries {
-		if !(excess(stride) > 0) || stride < minStride {
-			break
+	if acceptable(limit) {
+		return limit
+	}
+	low, high := limit/2, limit
+	for low > minStride && !acceptable(low) {
+		low, high = low/2, low
+	}
+	const bisections = 4
+	for range bisections {
+		if middle := math.Sqrt(low * high); acceptable(middle) {
+			low = middle
+		} else {
+			high = middle
 		}
-		stride *= shrink
 	}
-	return stride
+	return low
+}
+
+// nudge returns the stride for a lone chain's next step, when the right one is not known even roughly.
+func (p probe) nudge(limit float64) float64 {
+	const wanted, least, most = 0.5, 0.01, 2.0
+	factor := 0.25
+	if finite(p.energyError) {
+		factor = max(least, min(most, math.Cbrt(wanted/math.Abs(p.energyError))))
+	}
+	return max(minStride, min(limit, p.stride*factor))
 }

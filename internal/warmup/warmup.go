@@ -1,10 +1,16 @@
 // Package warmup takes chains from a cold start to a fitted transport and a tuned step.
+//
+// Each chain climbs from its own start to where the density is high. Then all walk in windows, after each of which the
+// transport is refitted to the pooled points and gradients. A map is judged on the window that follows it, which it was
+// not fitted to. Windows stay short while the map improves quickly and then grow, until one has cost a fixed share of
+// what sampling is expected to. Nothing depends on the clock, so a seed repeats.
 package warmup
 
 import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/ensemble"
 	"github.com/gyre-sampler/gyre/internal/simd"
@@ -13,170 +19,219 @@ import (
 )
 
 var Debug = os.Getenv("GYRE_DEBUG") != ""
-var Share, First, WarmHalvings, Growth = 0.15, 8, 3, 1.6
+var Share, First, Growth, Settle, RankF, Final = 0.06, 32, 1.7, 3.0, 1.5, 0.25
+
+const (
+	maxGradients = 250_000
+	// plannedESS is the run that warm-up is sized for. Using the one asked for would make its draws depend on it.
+	plannedESS = 1000
+)
 
 // Config is what warm-up is told.
 type Config struct {
-	Settings     langevin.Settings
-	Init         [][]float64
-	InitRadius   float64
-	MaxGradients int64
-	Progress     func()
+	// Settings are those for sampling. A Step of 0 is tuned.
+	Settings   langevin.Settings
+	Init       [][]float64
+	InitRadius float64
+	// Budget is the most gradients to spend, roughly.
+	Budget int64
+	// Progress is called between stretches of work.
+	Progress func()
 }
 
-// An Outcome is what warm-up found.
+// An Outcome is what warm-up found. The chains are left moving under its transport and settings.
 type Outcome struct {
 	Transport *transport.Linear
 	Settings  langevin.Settings
-	Steps     int
-	Notes     []string
+	// Thin is how few steps can be kept at the loss of under a tenth of the least effective sample size.
+	Thin  int
+	Steps int // of each chain
+	Notes []string
 }
 
-type window struct {
-	stride     float64
-	sample     transport.Sample
-	probes     []probe
-	logDensity float64
-	divergence float64
-	accepted   int
+type warmup struct {
+	chains  *ensemble.Ensemble
+	config  Config
+	walkers []*walker
+
+	transport *transport.Linear
+	stride    float64
+	windows   int // completed
+	steps     int
+	notes     []string // for each chain
 }
 
-func (w *window) run(m *ensemble.Member, steps, every int, limit float64, halvings int, rate float64) error {
-	w.sample.Reset()
-	w.probes, w.logDensity, w.divergence, w.accepted = w.probes[:0], 0, 0, 0
-	for i := range steps {
-		m.Chain.SetStep(m.Chain.Settings().WithStride(w.stride).Step, halvings)
-		t, err := m.Step()
-		if err != nil {
-			return err
-		}
-		w.probes = append(w.probes, probe{w.stride, t.EnergyError})
-		gain := 1 / math.Sqrt(1+float64(i)/4)
-		change := 2 * gain * (rate - rejectionRate(t.EnergyError))
-		if e := math.Abs(t.EnergyError); e > 10 && finite(e) && w.accepted == 0 {
-			change = min(change, -math.Log(e)/3)
-		}
-		w.stride = max(minStride, min(limit, w.stride*math.Exp(max(change, -5))))
-		p := m.Chain.Point()
-		if t.Accepted {
-			w.accepted++
-		}
-		w.logDensity += p.LogDensity / float64(steps)
-		w.divergence += simd.Dot(p.Force, p.Force) / float64(steps)
-		if i%every == every-1 {
-			w.sample.Add(p.X, p.Gradient)
-		}
+// A review is what one window showed.
+type review struct {
+	// fresh is the Fisher divergence of the map that the window ran under, and fitted that of the map fitted to it.
+	fresh, fitted float64
+	// halfLife is the distance, in units of stride, over which the slowest coordinate stays correlated.
+	halfLife float64
+	// together says that all chains were in the pool, and stay there.
+	together bool
+}
+
+// Run warms up the chains.
+func Run(chains *ensemble.Ensemble, config Config) (Outcome, error) {
+	config.Budget = min(config.Budget, maxGradients)
+	count := len(chains.Members)
+	w := &warmup{chains: chains, config: config, notes: make([]string, count)}
+	for _, m := range chains.Members {
+		w.walkers = append(w.walkers, &walker{Member: m})
 	}
-	return nil
-}
-
-// Run warms up.
-func Run(e *ensemble.Ensemble, config Config) (Outcome, error) {
-	chains, dim := len(e.Members), e.Members[0].Dim
-	limit := strideLimit(config.Settings)
-	maps := make([]*transport.Linear, chains)
-	windows := make([]window, chains)
-	err := e.Each(func(m *ensemble.Member) error {
-		start, err := findStart(m, config.Init, config.InitRadius)
-		if err != nil {
-			return err
-		}
-		at, scale, err := climb(m, start, config.MaxGradients/int64(2*chains))
-		if err != nil {
-			return err
-		}
-		for i, v := range scale {
-			scale[i] = math.Sqrt(v)
-		}
-		m.Chain = langevin.NewChain(dim, config.Settings, m.Rand)
-		maps[m.Index] = transport.NewDiagonal(at.X, scale)
-		m.Place(at, maps[m.Index])
-		windows[m.Index].stride = 0.5
-		return nil
-	})
-	if err != nil {
+	starts, climbBudget := firstTries(chains.Members, config), config.Budget/int64(2*count)
+	if err := w.each(func(c *walker) error { return c.arrive(starts[c.Index], config, climbBudget) }); err != nil {
 		return Outcome{}, err
 	}
+	w.transport = w.walkers[0].own
 	if Debug {
-		for _, m := range e.Members {
+		for _, m := range chains.Members {
 			fmt.Println("climb", m.Gradients, m.Chain.Point().LogDensity)
 		}
 	}
 
-	out := Outcome{Transport: maps[0]}
-	steps := max(First, min(32, 4*dim)*4/chains/4*1)
-	maxPoints := max(100, min(max(1000, 4*dim), 4_000_000/dim))
-	stride := 0.0
-	for round := 0; ; round++ {
-		every := (steps*chains + maxPoints - 1) / maxPoints
-		halvings, rate := WarmHalvings, WarmRej
-		if round == 0 {
-			halvings = 0
-		}
-		before := e.Gradients()
-		err := e.Each(func(m *ensemble.Member) error { return windows[m.Index].run(m, steps, every, limit, halvings, rate) })
-		if err != nil {
+	var last review
+	for steps := max(8, First/count); ; {
+		var err error
+		if last, err = w.window(steps); err != nil {
 			return Outcome{}, err
 		}
-		config.Progress()
-		out.Steps += steps
-
-		best := 0
-		for i, w := range windows {
-			if w.logDensity > windows[best].logDensity {
-				best = i
-			}
-		}
-		var pooled transport.Sample
-		var probes []probe
-		var fresh float64
-		var moved []int
-		for i := range windows {
-			w := &windows[i]
-			gap := windows[best].logDensity - w.logDensity
-			if far := 15 + 3*math.Sqrt(float64(dim)); gap > far && !(gap+windows[best].sample.LogVolume()-w.sample.LogVolume() < far) {
-				moved = append(moved, i)
-				continue
-			}
-			pooled.Join(&w.sample)
-			probes = append(probes, w.probes[steps/4:]...)
-			fresh += w.divergence
-		}
-		fresh /= float64(chains - len(moved))
-		maxRank := max(32, int(math.Cbrt(float64(e.Gradients()-before)*float64(dim))))
-		out.Transport = transport.Fit(&pooled, out.Transport, maxRank)
-		fitted := out.Transport.Divergence(&pooled)
-		stride = bestStride(probes, limit)
-		if Debug {
-			fmt.Printf("round %d steps %d grads %d fresh %.3g fitted %.3g rank %d stride %.3g moved %v |", round, steps, e.Gradients(), fresh, fitted, out.Transport.Rank(), stride, moved)
-			for _, w := range windows {
-				fmt.Printf(" (%.1f %.2g %d)", w.logDensity, w.stride, w.accepted)
-			}
-			fmt.Println()
-		}
-		for _, m := range e.Members {
-			m.Place(m.Chain.Point(), out.Transport)
-			windows[m.Index].stride = min(limit, max(stride, 1/math.Sqrt(math.Sqrt(fitted))))
-		}
-		for _, i := range moved {
-			e.Members[i].Place(e.Members[best].Chain.Point(), out.Transport)
-		}
-		cost := 1000 * max(1.3, 3/stride/min(1, stride))
-		cost = 1000 * max(1.2, 3/stride)
-		settled := round > 0 && len(moved) == 0 && (fresh < 3*fitted || fresh < 0.05*float64(dim))
-		if settled && float64(steps*chains) >= Share*cost/2 || e.Gradients() > config.MaxGradients/2 {
+		if w.finished(last, steps) {
 			break
 		}
-		if round > 0 && fresh < 10*fitted || round > 6 {
+		const quickWindows, quickGain = 8, 10
+		if w.windows > 1 && (last.fresh < quickGain*last.fitted || w.good(last) || w.windows > quickWindows) {
 			steps = int(float64(steps) * Growth)
 		}
+		if 2*int64(steps*count) > config.Budget-chains.Gradients() {
+			break
+		}
 	}
-	out.Settings = config.Settings
-	if out.Settings.Step == 0 {
-		out.Settings = out.Settings.WithStride(stride)
+	return w.freeze(last)
+}
+
+func (w *warmup) each(work func(*walker) error) error {
+	defer w.config.Progress()
+	return w.chains.Each(func(m *ensemble.Member) error { return work(w.walkers[m.Index]) })
+}
+
+// good reports whether the map was already too near the target for a better one to matter.
+func (w *warmup) good(r review) bool { return r.fresh < 0.05*math.Sqrt(float64(w.transport.Dim())) }
+
+// finished reports whether another window would cost more than it is likely to save.
+func (w *warmup) finished(r review, steps int) bool {
+	const minDistance = 10 // that each chain should cover in its last window
+	settled := r.together && (r.fresh < Settle*r.fitted || w.good(r)) && float64(steps)*w.stride > minDistance
+	samplingSteps := plannedESS * 3 * max(1, r.halfLife) / w.stride
+	return settled && float64(steps*len(w.walkers)) >= Share*samplingSteps
+}
+
+// window walks, and then refits the transport.
+func (w *warmup) window(steps int) (review, error) {
+	count, dim := len(w.walkers), w.transport.Dim()
+	const maxValues = 4 << 20
+	maxPoints := max(8*count, 100, min(max(1000, 4*dim), maxValues/dim))
+	every := (steps*count + maxPoints - 1) / maxPoints
+	together := !slices.ContainsFunc(w.walkers, func(c *walker) bool { return c.own != nil })
+	before := w.chains.Gradients()
+	if err := w.walk(steps, every); err != nil {
+		return review{}, err
 	}
-	for _, m := range e.Members {
-		m.Chain.SetStep(out.Settings.Step, out.Settings.MaxHalvings)
+	w.windows++
+
+	pooled := w.regroup()
+	r := review{together: together && len(pooled) == count}
+	var sample transport.Sample
+	var points []simd.Matrix
+	var blocked, distance float64
+	for _, c := range pooled {
+		sample.Join(&c.sample)
+		points = append(points, c.sample.Points())
+		r.fresh += c.residual / float64(steps*len(pooled))
+		for _, p := range c.probes {
+			distance += p.stride / float64(steps*len(pooled))
+			if p.blocked {
+				blocked += 1 / float64(steps*len(pooled))
+			}
+		}
 	}
-	return out, nil
+	r.halfLife = float64(halfLife(points)*every) * distance
+	if const_ := 0.02; together && blocked > const_ {
+		sample.Confine()
+	}
+	// The fit's eigenproblems should cost less than the window's gradients, at some tens of operations a coordinate.
+	maxRank := max(32, int(RankF*math.Cbrt(float64(w.chains.Gradients()-before)*float64(dim))))
+	w.transport = transport.Fit(&sample, w.transport, maxRank)
+	for _, c := range pooled {
+		r.fitted += w.transport.Divergence(&c.sample) / float64(len(pooled))
+	}
+	if Debug {
+		fmt.Printf("window %d steps %d grads %d fresh %.3g fitted %.3g rank %d stride %.3g half %.2g pooled %d |", w.windows, steps, w.chains.Gradients(), r.fresh, r.fitted, w.transport.Rank(), w.stride, r.halfLife, len(pooled))
+		for _, c := range w.walkers {
+			fmt.Printf(" %.1f", c.height())
+		}
+		fmt.Println()
+	}
+	if !(r.fresh < Settle*r.fitted) || w.stride == 0 {
+		// The old stride says little about so different a map.
+		w.stride = max(w.stride, minStride, min(strideLimit(w.config.Settings), 0.5/math.Sqrt(math.Sqrt(r.fitted))))
+	}
+
+	for _, c := range w.walkers {
+		if c.own == nil {
+			c.startWindow(w.transport)
+		} else {
+			c.own = transport.Fit(&c.sample, c.own, maxRank)
+			c.startWindow(c.own)
+		}
+	}
+	return r, nil
+}
+
+// walk takes the steps in stretches that double, and after each tunes the stride to what the pool saw in the later
+// three quarters of the steps so far.
+func (w *warmup) walk(steps, every int) error {
+	var probes []probe
+	for done, stretch := 0, max(2, steps/16); done < steps; stretch = done {
+		if done+stretch*3/2 > steps {
+			stretch = steps - done
+		}
+		settings := w.config.Settings.WithStride(w.stride)
+		if err := w.each(func(c *walker) error { return c.walk(stretch, every, settings) }); err != nil {
+			return err
+		}
+		done += stretch
+		probes = probes[:0]
+		for _, c := range w.walkers {
+			if c.own == nil {
+				probes = append(probes, c.probes[done/4:]...)
+			}
+		}
+		if len(probes) > 0 {
+			w.stride = min(4*w.stride, bestStride(probes, strideLimit(w.config.Settings)))
+		}
+	}
+	w.steps += steps
+	return nil
+}
+
+// freeze fixes the settings for sampling.
+func (w *warmup) freeze(last review) (Outcome, error) {
+	settings := w.config.Settings
+	if settings.Step == 0 {
+		settings = settings.WithStride(w.stride)
+	}
+	for _, c := range w.walkers {
+		c.Place(c.Chain.Point(), w.transport)
+		c.Chain.SetStep(settings.Step, settings.MaxHalvings)
+	}
+	const maxThin = 1000
+	return Outcome{
+		Transport: w.transport,
+		Settings:  settings,
+		// Even on a perfect Gaussian the squares stay correlated over about one unit of distance.
+		Thin:  int(max(1, min(maxThin, max(1, last.halfLife)/settings.Stride()))),
+		Steps: w.steps,
+		Notes: slices.DeleteFunc(w.notes, func(note string) bool { return note == "" }),
+	}, nil
 }
