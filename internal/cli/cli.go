@@ -1,4 +1,8 @@
-// Package cli is the gyre command: flags in, a library call, and text or JSON out. Each command has its own file.
+// Package cli is the gyre command: flags in, a library call, and text or JSON out.
+//
+// Each command has its own file, and is a field of [commands]. Its Run method takes an [environment] and returns an
+// error, which becomes one line on standard error, or else the outcome of printing an [answer]. Its Help method shows
+// a working example. What commands share is in parse.go (flags), output.go (answers and JSON) and text.go (tables).
 package cli
 
 import (
@@ -8,13 +12,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"strconv"
 	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/gyre-sampler/gyre"
 )
 
 // Exit statuses.
@@ -30,7 +31,8 @@ const (
 var errFailedCheck = errors.New("a check failed")
 
 type commands struct {
-	JSON bool `name:"json" help:"Print one JSON object instead of a table."`
+	JSON    bool             `name:"json" help:"Print one JSON object instead of a table."`
+	Version kong.VersionFlag `help:"Print gyre's version."`
 
 	Sample  sampleCommand  `cmd:"" help:"Draw from a posterior, save the draws and summarise them."`
 	Summary summaryCommand `cmd:"" help:"Summarise saved draws, from gyre or from Stan."`
@@ -53,23 +55,10 @@ type environment struct {
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 	var line commands
-	parser := kong.Must(&line, kong.Name("gyre"), kong.Description(description),
-		kong.WithHyphenPrefixedParameters(true),
-		kong.Vars{
-			"chains": strconv.Itoa(gyre.DefaultChains), "ess": strconv.Itoa(gyre.DefaultESS),
-			"budget": strconv.Itoa(gyre.DefaultGradientsPerESS), "radius": strconv.Itoa(gyre.DefaultInitRadius),
-			"rotation": fmt.Sprint(gyre.DefaultRotation), "friction": fmt.Sprint(gyre.DefaultFriction),
-		})
-	command, err := parser.Parse(args)
-	if err == nil {
-		err = refuseZeros(command)
-	}
+	command, err := parse(&line, args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "gyre: %v (see gyre %s--help)\n", err, commandWord(err))
+		fmt.Fprintln(os.Stderr, "gyre:", err)
 		return exitUsage
 	}
 
@@ -88,22 +77,4 @@ func Main(args []string) int {
 		return exitInterrupted
 	}
 	return exitError
-}
-
-// refuseZeros checks the flags tagged nonzero, for which the library would take an explicit 0 to mean the default.
-func refuseZeros(command *kong.Context) error {
-	for _, step := range command.Path {
-		if flag := step.Flag; flag != nil && flag.Tag.Has("nonzero") && flag.Target.IsZero() {
-			return fmt.Errorf("--%s is 0: give a positive value, or leave it out", flag.Name)
-		}
-	}
-	return nil
-}
-
-// commandWord returns the command in which parsing failed, followed by a space, or "".
-func commandWord(err error) string {
-	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context.Selected() != nil {
-		return parse.Context.Selected().Name + " "
-	}
-	return ""
 }

@@ -40,24 +40,25 @@ type model struct {
 func (f *modelFlags) open(ctx context.Context, seed uint64, log io.Writer) (*model, error) {
 	extension := strings.ToLower(filepath.Ext(f.Model))
 	isProgram, isLibrary := extension == ".stan", slices.Contains([]string{".so", ".dylib", ".dll"}, extension)
-	_, statErr := os.Stat(f.Model)
 	switch {
-	case statErr != nil && strings.Contains(f.Model, "~") && !strings.HasPrefix(f.Model, "~/"):
+	case isProgram || isLibrary:
+		return f.openStan(ctx, isProgram, seed, log)
+	case strings.Contains(f.Model, "~"):
 		return f.openFormula()
-	case !isProgram && !isLibrary:
-		return nil, fmt.Errorf("%q is not a model: give a formula in quotes, such as 'y ~ x', "+
-			"a .stan file or a BridgeStan library", f.Model)
-	case statErr != nil:
-		return nil, fmt.Errorf("cannot read the model: %w", statErr)
-	case f.Family != "" || len(f.Prior) > 0 || f.DropMissing:
-		return nil, errors.New("--family, --prior and --drop-missing are for formulas: leave them out with a Stan model")
 	}
-	return f.openStan(ctx, isProgram, seed, log)
+	return nil, fmt.Errorf("%q is not a model: give a formula in quotes, such as 'y ~ x', "+
+		"a .stan file or a BridgeStan library", f.Model)
 }
 
 func (f *modelFlags) openStan(ctx context.Context, isProgram bool, seed uint64, log io.Writer) (*model, error) {
+	if f.Family != "" || len(f.Prior) > 0 || f.DropMissing {
+		return nil, errors.New("--family, --prior and --drop-missing are for formulas: leave them out with a Stan model")
+	}
+	_, err := os.Stat(f.Model)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the model: %w", err)
+	}
 	var data []byte
-	var err error
 	if f.Data != "" {
 		if data, err = os.ReadFile(f.Data); err != nil {
 			return nil, fmt.Errorf("cannot read the data: %w", err)
@@ -83,9 +84,15 @@ func (f *modelFlags) openFormula() (*model, error) {
 	if f.Data == "" {
 		return nil, errors.New("a formula needs a table: give its file with --data")
 	}
+	if f.Unoptimized {
+		return nil, errors.New("--unoptimized is for Stan programs: leave it out with a formula")
+	}
+	if strings.EqualFold(filepath.Ext(f.Data), ".json") {
+		return nil, errors.New("a formula needs a table, such as a CSV file: JSON data is for Stan models")
+	}
 	data, err := table.ReadFile(f.Data)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot read the data: %w", err)
 	}
 	m, err := glm.New(f.Model, data, glm.Options{Family: f.Family, Priors: f.Prior, DropMissing: f.DropMissing})
 	if errors.Is(err, glm.ErrMissing) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"strconv"
@@ -29,7 +28,7 @@ type sampleCommand struct {
 
 	ESS          float64 `group:"Stopping" placeholder:"N" nonzero:"" name:"ess" help:"Stop once every mean and variance has N effective samples (default: ${ess})."`
 	Draws        int     `group:"Stopping" placeholder:"N" nonzero:"" help:"Stop after N kept draws in each chain instead."`
-	MaxGradients float64 `group:"Stopping" placeholder:"N" nonzero:"" help:"Give up after N gradients (default: ${budget} for each of at least ${ess} effective samples; none with --draws)."`
+	MaxGradients int64   `group:"Stopping" placeholder:"N" nonzero:"" help:"Give up after N gradients (default: ${budget} for each of at least ${ess} effective samples; none with --draws)."`
 
 	Seed    *uint64 `group:"Chains" placeholder:"N" help:"Seed, which fixes the draws (default: random, and reported)."`
 	Chains  int     `group:"Chains" placeholder:"N" nonzero:"" help:"Number of chains (default: ${chains})."`
@@ -51,11 +50,12 @@ Examples, the first from gyre's checkout:
 	gyre sample model.stan --data data.json --out fit`
 }
 
+func (*sampleCommand) surplusHint() string {
+	return "put a formula in quotes, and give the data with --data"
+}
+
 func (c *sampleCommand) Run(env *environment) error {
-	options, err := c.options()
-	if err != nil {
-		return err
-	}
+	options := c.options()
 	writer, err := rundir.NewWriter(c.Out, rundir.WriterOptions{
 		Replace: c.Force, Threads: c.Threads, Settings: c.settings(options),
 	})
@@ -86,25 +86,21 @@ func (c *sampleCommand) Run(env *environment) error {
 	case err != nil || saveErr != nil:
 		return cmp.Or(err, saveErr)
 	}
-	return c.report(env, result, model.priors, writer.Dir())
+	return env.print(c.answer(result, model.priors, writer.Dir()))
 }
 
-func (c *sampleCommand) options() (gyre.Options, error) {
-	const mostGradients = 1 << 62
-	if c.MaxGradients != 0 && !(c.MaxGradients >= 1) {
-		return gyre.Options{}, fmt.Errorf("--max-gradients is %g: give a positive number", c.MaxGradients)
-	}
+func (c *sampleCommand) options() gyre.Options {
 	options := gyre.Options{
 		// The model's transformed data needs the seed too, so it is chosen here, short enough to type.
 		Seed:   cmp.Or(c.Seed, new(uint64(rand.Int32()))),
 		Chains: c.Chains, Threads: c.Threads, Thin: c.Thin,
-		ESS: c.ESS, Draws: c.Draws, MaxGradients: int64(math.Min(c.MaxGradients, mostGradients)),
+		ESS: c.ESS, Draws: c.Draws, MaxGradients: c.MaxGradients,
 		Rotation: c.Rotation, Friction: c.Friction, Step: c.Step,
 	}
 	if c.Draws == 0 {
 		options.ESS = cmp.Or(c.ESS, gyre.DefaultESS)
 	}
-	return options, nil
+	return options
 }
 
 func (c *sampleCommand) settings(options gyre.Options) rundir.Settings {
@@ -152,17 +148,8 @@ type phases[T int64 | float64] struct {
 	Sampling T `json:"sampling"`
 }
 
-func (c *sampleCommand) report(env *environment, r *gyre.Result, priors []glm.Prior, dir string) error {
+func (c *sampleCommand) answer(r *gyre.Result, priors []glm.Prior, dir string) answer {
 	f := findings{r.Summary, r.Warnings, r.Notes}
-	if env.json {
-		return f.verdict(env.printJSON(sampleJSON{
-			findingsJSON: f.json(),
-			Gradients:    phases[int64]{r.Warmup.Gradients, r.Sampling.Gradients},
-			Seconds:      phases[float64]{r.Warmup.Time.Seconds(), r.Sampling.Time.Seconds()},
-			Tuning:       r.Tuning, Acceptance: number(r.Acceptance), Divergences: r.Divergences,
-			Seed: r.Seed, Priors: priors, Dir: dir,
-		}))
-	}
 	var work strings.Builder
 	fmt.Fprintf(&work, "%s, saved in %s (seed %d).\n", f.size(), dir, r.Seed)
 	fmt.Fprintf(&work, "%d gradients, %d of them in warm-up, took %v.\n", r.Warmup.Gradients+r.Sampling.Gradients,
@@ -170,5 +157,15 @@ func (c *sampleCommand) report(env *environment, r *gyre.Result, priors []glm.Pr
 	fmt.Fprintf(&work, "Step %.3g, friction %.3g, rotation %.3g, thinning %d, %s transport; %.0f%% accepted, %s.\n",
 		r.Tuning.Step, r.Tuning.Friction, r.Tuning.Rotation, r.Tuning.Thin, r.Tuning.Transport,
 		100*r.Acceptance, count(r.Divergences, "divergence"))
-	return f.verdict(env.print(c.priorList(priors), c.table(r.Summary), work.String(), f.remarks()))
+	return answer{
+		object: sampleJSON{
+			findingsJSON: f.json(),
+			Gradients:    phases[int64]{r.Warmup.Gradients, r.Sampling.Gradients},
+			Seconds:      phases[float64]{r.Warmup.Time.Seconds(), r.Sampling.Time.Seconds()},
+			Tuning:       r.Tuning, Acceptance: number(r.Acceptance), Divergences: r.Divergences,
+			Seed: r.Seed, Priors: priors, Dir: dir,
+		},
+		sections:    []string{c.priorList(priors), c.table(r.Summary), work.String(), f.remarks()},
+		failedCheck: f.failed(),
+	}
 }

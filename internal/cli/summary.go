@@ -22,8 +22,9 @@ func (c *summaryCommand) Run(env *environment) error {
 		return err
 	}
 	f := findings{report.Summary, report.Warnings, report.Notes}
-	if env.json {
-		return f.verdict(env.printJSON(f.json()))
-	}
-	return f.verdict(env.print(c.table(f.summary), f.size()+".\n", f.remarks()))
+	return env.print(answer{
+		object:      f.json(),
+		sections:    []string{c.table(f.summary), f.size() + ".\n", f.remarks()},
+		failedCheck: f.failed(),
+	})
 }

@@ -3,10 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
-
-	"github.com/mattn/go-runewidth"
 
 	"github.com/gyre-sampler/gyre/estimate"
 	"github.com/gyre-sampler/gyre/model/glm"
@@ -103,48 +100,4 @@ func tableRow(c estimate.Column) []string {
 		resolved(c.Q05.Value, spread), resolved(c.Q50.Value, spread), resolved(c.Q95.Value, spread),
 		fixed(c.ESSMean, 0), essVar, fixed(c.RHat, 3),
 	}
-}
-
-func fixed(v float64, decimals int) string {
-	if math.IsNaN(v) {
-		return "-"
-	}
-	return strconv.FormatFloat(v, 'f', decimals, 64)
-}
-
-// resolved writes v down to the place of scale's third significant digit.
-func resolved(v, scale float64) string {
-	const mostDecimals, largestPlain, mostDigits = 7, 1e10, 16
-	if math.IsNaN(v) {
-		return "-"
-	}
-	if !(scale > 0) || math.IsInf(scale, 0) || math.IsInf(v, 0) || v == 0 {
-		return strconv.FormatFloat(v, 'g', 6, 64)
-	}
-	place := int(math.Floor(math.Log10(scale))) - 2
-	if -place <= mostDecimals && math.Abs(v) < largestPlain {
-		return fixed(v, max(0, -place))
-	}
-	return strconv.FormatFloat(v, 'e', max(0, min(mostDigits, int(math.Floor(math.Log10(math.Abs(v))))-place)), 64)
-}
-
-// align sets the first column to the left and the rest to the right. Rows may be shorter than the first.
-func align(rows [][]string) string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], runewidth.StringWidth(cell))
-		}
-	}
-	var text strings.Builder
-	for _, row := range rows {
-		text.WriteString(row[0])
-		padding := widths[0] - runewidth.StringWidth(row[0])
-		for i, cell := range row[1:] {
-			fmt.Fprintf(&text, "%*s", padding+2+widths[i+1], cell)
-			padding = 0
-		}
-		text.WriteByte('\n')
-	}
-	return text.String()
 }
