@@ -1,6 +1,7 @@
 package rundir
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -27,14 +28,9 @@ var notInName = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
 // modelName returns a word for the model, since readers would take parts of a formula or path for syntax.
 func modelName(model string) string {
-	if strings.Contains(model, "~") && !strings.HasPrefix(model, "~/") {
-		return "formula"
-	}
 	base := filepath.Base(model)
-	if name := notInName.ReplaceAllString(strings.TrimSuffix(base, filepath.Ext(base)), "_"); name != "" {
-		return name
-	}
-	return "model"
+	name := strings.Trim(notInName.ReplaceAllString(strings.TrimSuffix(base, filepath.Ext(base)), "_"), "_")
+	return fmt.Sprintf("%.60s", cmp.Or(name, "model"))
 }
 
 func appendHeader(b []byte, run gyre.Run, model string, chain int) []byte {

@@ -25,7 +25,8 @@ type chainReader struct {
 	names  []string          // of all columns, the sampler's too
 
 	draws, divergences int
-	cutShort           bool // the file ends within a row
+	firstDraw          string // as it is written
+	cutShort           bool   // the file ends within a row
 }
 
 // openChain reads a file as far as its first draw.
@@ -135,6 +136,9 @@ func (r *chainReader) readDraws(ctx context.Context, add func(values []float64) 
 		}
 		if n := bytes.Count(line, []byte{','}) + 1; n != len(r.names) {
 			return fmt.Errorf("line %d of %s has %d values for %d columns", r.line, r.Name(), n, len(r.names))
+		}
+		if r.draws == 0 {
+			r.firstDraw = string(line)
 		}
 		values = values[:0]
 		for column := range r.names {

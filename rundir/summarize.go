@@ -2,13 +2,9 @@ package rundir
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -58,6 +54,9 @@ func Summarize(ctx context.Context, paths ...string) (*Report, error) {
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if err := checkDistinct(chains); err != nil {
 		return nil, err
 	}
 	summary, err := draws.Summarize(ctx, runtime.GOMAXPROCS(0))
@@ -113,98 +112,6 @@ func (m *manifest) warnings(dir string) []estimate.Warning {
 	}
 	return append(m.Warnings, estimate.Warning{Check: Unfinished, Message: fmt.Sprintf(
 		"the run in %s %s, so its tails and divergences are unchecked: let a run finish before relying on it", dir, what)})
-}
-
-// openChains returns the files that it opened even if it fails.
-func openChains(paths []string) ([]*chainReader, error) {
-	var chains []*chainReader
-	var seen []os.FileInfo
-	for _, path := range paths {
-		files, err := chainFiles(path)
-		if err != nil {
-			return chains, err
-		}
-		for _, file := range files {
-			r, err := openChain(file)
-			if err != nil {
-				return chains, err
-			}
-			chains = append(chains, r)
-			info, err := r.Stat()
-			if err != nil {
-				return chains, err
-			}
-			if slices.ContainsFunc(seen, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
-				return chains, fmt.Errorf("%s is given twice, which would understate every error: give it once", file)
-			}
-			seen = append(seen, info)
-			if !slices.Equal(r.variables(), chains[0].variables()) {
-				return chains, fmt.Errorf("%s and %s have different columns: give the chains of one model",
-					chains[0].Name(), file)
-			}
-		}
-	}
-	if len(chains) == 0 {
-		return nil, errors.New("nothing to summarise: give a run directory or Stan CSV files")
-	}
-	return chains, nil
-}
-
-// chainFiles lists the files that a path stands for.
-func chainFiles(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return []string{path}, err
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, err
-	}
-	var files []string
-	switch m, err := readManifest(path); {
-	case err == nil:
-		for chain := range min(m.Chains, len(entries)) {
-			files = append(files, chainPath(path, chain))
-		}
-	case errors.Is(err, errNoManifest):
-		for _, entry := range entries {
-			if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".csv") && !strings.HasPrefix(name, ".") {
-				files = append(files, filepath.Join(path, name))
-			}
-		}
-	default:
-		return nil, err
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%s holds no run and no .csv files", path)
-	}
-	return files, nil
-}
-
-// manifestsOf finds the run.json of each chain that has one, however the chain was named.
-func manifestsOf(chains []*chainReader) (map[*chainReader]*manifest, error) {
-	byChain, byDir := map[*chainReader]*manifest{}, map[string]*manifest{}
-	for _, r := range chains {
-		if !r.byGyre() {
-			continue
-		}
-		dir := filepath.Dir(r.Name())
-		if _, read := byDir[dir]; !read {
-			m, err := readManifest(dir)
-			if err != nil && !errors.Is(err, errNoManifest) {
-				return nil, err
-			}
-			byDir[dir] = m
-		}
-		if m := byDir[dir]; m != nil && m.describes(r) {
-			byChain[r] = m
-		}
-	}
-	return byChain, nil
-}
-
-func (m *manifest) describes(r *chainReader) bool {
-	return r.config["seed"] == fmt.Sprint(m.Seed) &&
-		slices.EqualFunc(m.Variables, r.variables(), func(v gyre.Variable, name string) bool { return v.Name == name })
 }
 
 // describe returns a chain's variables, with their labels if it has a manifest.

@@ -45,7 +45,7 @@ func TestStanCSVAsProgramsAndEditorsLeaveIt(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		write(t, dir, "output_1.csv", text)
-		write(t, dir, "output_2.CSV", text)
+		write(t, dir, "output_2.CSV", strings.ReplaceAll(text, "-7,", "-8,"))
 		report := must(rundir.Summarize(t.Context(), dir))
 		s := report.Summary
 		if len(s.Columns) != 2 || s.Columns[0].Name != "theta" || s.Columns[0].Mean != 2 || s.Chains != 2 || s.Draws != 3 {
@@ -68,6 +68,7 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 		"optimize method":      edit("= sample", "= optimize"),
 		"line 16 of":           edit(",2,inf", ",2"),
 		`"NA" for theta`:       edit(",2,inf", ",NA,inf"),
+		"repeats the draws":    cmdStanFile,
 		"different columns":    edit("theta", "phi"),
 		"no draws after warm-": edit("num_warmup = 3", "num_warmup = 300"),
 	} {
@@ -77,7 +78,7 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 	}
 	dir := knownRun(t, nil)
 	_, err := rundir.Summarize(t.Context(), dir, filepath.Join(dir, "chain-2.csv"))
-	wantError(t, err, "given twice")
+	wantError(t, err, "repeats the draws")
 	write(t, dir, "run.json", `{"program": "gyre", "format": 2, "chains": {}}`)
 	_, err = rundir.Summarize(t.Context(), dir)
 	wantError(t, err, "upgrade gyre")
