@@ -46,7 +46,7 @@ var (
 	// A mark like this may as well separate thousands.
 	couldBeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// A number with its thousands separated, its unit, or digits that are not ASCII.
-	dressedNumber = regexp.MustCompile(`^[-+−<>(\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,'’ ]*[%)\p{Sc}]?$`)
+	dressedNumber = regexp.MustCompile(`^[-+−(\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,'’ ]*[%)\p{Sc}]?$`)
 )
 
 // provesDecimal reports whether some cell is a number in which mark cannot separate thousands.

@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -136,8 +138,9 @@ func categories(name string, cells iter.Seq[string], rows int) Column {
 
 	truths := unifyTruths(spellings)
 	c.Levels = slices.DeleteFunc(slices.Clone(spellings), isMissing)
-	slices.SortFunc(c.Levels, alphabetical)
+	slices.Sort(c.Levels)
 	c.Levels = slices.Compact(c.Levels)
+	collate.New(language.English).SortStrings(c.Levels) // as R does, so that both take the same first level
 	if truths != nil {
 		slices.SortFunc(c.Levels, func(a, b string) int { return cmp.Compare(truths[a], truths[b]) })
 	}
@@ -163,11 +166,6 @@ func categories(name string, cells iter.Seq[string], rows int) Column {
 		}
 	}
 	return c
-}
-
-// alphabetical ignores letter case except to break ties, as R does in English locales.
-func alphabetical(a, b string) int {
-	return cmp.Or(strings.Compare(strings.ToLower(a), strings.ToLower(b)), strings.Compare(b, a))
 }
 
 // unifyTruths returns nil unless all the words are truth values. It then respells each as the first word that means
