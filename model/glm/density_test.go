@@ -113,6 +113,8 @@ func logPrior(t *testing.T, text string, x float64) float64 {
 		"student_t":          distuv.StudentsT{Nu: a[0], Mu: a[1], Sigma: a[2]},
 		"cauchy":             distuv.StudentsT{Nu: 1, Mu: a[0], Sigma: a[1]},
 		"double_exponential": distuv.Laplace{Mu: a[0], Scale: a[1]},
+		"half_normal":        distuv.Normal{Sigma: a[0]},
+		"half_cauchy":        distuv.StudentsT{Nu: 1, Sigma: a[0]},
 		"exponential":        distuv.Exponential{Rate: a[0]},
 		"gamma":              distuv.Gamma{Alpha: a[0], Beta: a[1]},
 		"inv_gamma":          distuv.InverseGamma{Alpha: a[0], Beta: a[1]},
@@ -166,19 +168,19 @@ func checkGradient(t *testing.T, m *glm.Model, x []float64) {
 // The density must differ by a constant from a plain sum over rows and printed priors, at the reported values.
 func TestDensityAndGradient(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	positives := []string{"exponential(2)", "gamma(3, 2)", "inv_gamma(3, 2)", "cauchy(0, 1)"}
+	positives := []string{"exponential(2)", "gamma(3, 2)", "inv_gamma(3, 2)", "cauchy(0, 1)", "HalfNormal(2)", "half_cauchy(3)"}
 	for _, c := range cases {
-		for variant, rows := range []int{3, 40, 41, 40, 43, 1203, 1030} {
+		for variant, rows := range []int{3, 40, 41, 40, 43, 44, 45, 1203, 1030} {
 			t.Run(c.family+strconv.Itoa(rows), func(t *testing.T) {
 				var priors []string
-				if 1 <= variant && variant <= 4 {
+				if 1 <= variant && variant <= len(positives) {
 					priors = []string{"Intercept=cauchy(1, 2)", "x=flat", "z ~ laplace(0.5, 2)", "b=student_t(4, -1, 0.3)"}
 					if name := map[string]string{"gaussian": "sigma", "negative-binomial": "shape"}[c.family]; name != "" {
 						priors = append(priors, name+"="+positives[variant-1])
 					}
 				}
 				data, formula := simulate(rows), c.response+" ~ x * z + offset(o)"
-				if variant == 6 {
+				if rows == 1030 {
 					formula += " - 1"
 				}
 				m := data.model(t, formula, c.family, priors...)

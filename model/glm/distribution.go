@@ -19,11 +19,8 @@ type law struct {
 }
 
 var laws = []law{
-	{"normal", []string{"location", "scale"}, false, func(x float64, a []float64) (float64, float64) {
-		inverse := 1 / a[1]
-		z := (x - a[0]) * inverse
-		return -z * z / 2, -z * inverse
-	}},
+	{"normal", []string{"location", "scale"}, false,
+		func(x float64, a []float64) (float64, float64) { return normal(x, a[0], a[1]) }},
 	{"student_t", []string{"degrees of freedom", "location", "scale"}, false,
 		func(x float64, a []float64) (float64, float64) { return student(x, a[0], a[1], a[2]) }},
 	{"cauchy", []string{"location", "scale"}, false,
@@ -32,6 +29,10 @@ var laws = []law{
 		return -math.Abs(x-a[0]) / a[1], -math.Copysign(1/a[1], x-a[0])
 	}},
 	{"flat", nil, false, func(float64, []float64) (float64, float64) { return 0, 0 }},
+	{"half_normal", []string{"scale"}, true,
+		func(x float64, a []float64) (float64, float64) { return normal(x, 0, a[0]) }},
+	{"half_cauchy", []string{"scale"}, true,
+		func(x float64, a []float64) (float64, float64) { return student(x, 1, 0, a[0]) }},
 	{"exponential", []string{"rate"}, true, func(x float64, a []float64) (float64, float64) { return -a[0] * x, -a[0] }},
 	{"gamma", []string{"shape", "rate"}, true, func(x float64, a []float64) (float64, float64) {
 		return (a[0]-1)*math.Log(x) - a[1]*x, (a[0]-1)/x - a[1]
@@ -46,16 +47,26 @@ var laws = []law{
 	}},
 }
 
+func normal(x, location, scale float64) (value, slope float64) {
+	inverse := 1 / scale
+	z := (x - location) * inverse
+	return -z * z / 2, -z * inverse
+}
+
 func student(x, freedom, location, scale float64) (value, slope float64) {
 	z := (x - location) / scale
 	return -(freedom + 1) / 2 * math.Log1p(z*z/freedom), -(freedom + 1) * z / (scale * (freedom + z*z))
 }
 
-// findLaw returns nil if the name is unknown.
+var lawAliases = map[string]string{
+	"laplace": "double_exponential", "student": "student_t", "t": "student_t", "n": "normal", "inversegamma": "inv_gamma",
+}
+
+// findLaw ignores letter case and underscores, and returns nil if the name is unknown.
 func findLaw(name string) *law {
-	aliases := map[string]string{"laplace": "double_exponential", "student": "student_t", "t": "student_t", "n": "normal"}
-	name = strings.ToLower(name)
-	if i := slices.IndexFunc(laws, func(l law) bool { return l.name == name || l.name == aliases[name] }); i >= 0 {
+	key := plainWord(name)
+	matches := func(l law) bool { return plainWord(l.name) == key || l.name == lawAliases[key] }
+	if i := slices.IndexFunc(laws, matches); i >= 0 {
 		return &laws[i]
 	}
 	return nil

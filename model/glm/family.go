@@ -15,7 +15,8 @@ import (
 // A family is a distribution for the response, with its usual link.
 type family struct {
 	spellings []string // in lower case without punctuation; the first is its name
-	positive  string   // the name of its positive parameter, if it has one
+	link      string
+	positive  string // the name of its positive parameter, if it has one
 	// bounded is set if the response has a limit, so that an infinite linear predictor can fit it best.
 	bounded  bool
 	response func(*design.Design) (response, error)
@@ -24,33 +25,43 @@ type family struct {
 }
 
 var families = []family{
-	{[]string{"gaussian", "normal", "linear"}, "sigma", false, realResponse, newGaussian},
-	{[]string{"bernoulli", "logistic", "logit", "binary"}, "", true, binaryResponse, newLogistic},
-	{[]string{"binomial"}, "", true, binomialResponse, newLogistic},
-	{[]string{"poisson"}, "", true, countResponse, newPoisson},
+	{[]string{"gaussian", "normal", "linear"}, "identity", "sigma", false, realResponse, newGaussian},
+	{[]string{"bernoulli", "logistic", "logit", "binary"}, "logit", "", true, binaryResponse, newLogistic},
+	{[]string{"binomial"}, "logit", "", true, binomialResponse, newLogistic},
+	{[]string{"poisson"}, "log", "", true, countResponse, newPoisson},
 	{
 		[]string{"negativebinomial", "negbinomial", "negbinomial2", "negbinom", "negbin", "nbinom", "nbinom2", "nb"},
-		"shape", true, countResponse, newNegativeBinomial,
+		"log", "shape", true, countResponse, newNegativeBinomial,
 	},
 }
 
-func findFamily(name string) (family, error) {
-	if name == "" {
+// findFamily also takes R's way to name the link, as in binomial(link = "logit").
+func findFamily(text string) (family, error) {
+	if text == "" {
 		return families[0], nil
 	}
-	key := strings.Map(func(r rune) rune {
+	name, link, _ := strings.Cut(text, "(")
+	for _, f := range families {
+		if !slices.Contains(f.spellings, plainWord(name)) {
+			continue
+		}
+		if link = strings.TrimPrefix(plainWord(link), "link"); link != "" && link != f.link {
+			return family{}, fmt.Errorf("the family %q is not supported: %s has only the %s link", text, name, f.link)
+		}
+		return f, nil
+	}
+	return family{}, fmt.Errorf("the family %q is unknown: choose gaussian, bernoulli, binomial, poisson or "+
+		"negative-binomial", text)
+}
+
+// plainWord returns the letters and digits of text, in lower case.
+func plainWord(text string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, name)
-	for _, f := range families {
-		if slices.Contains(f.spellings, key) {
-			return f, nil
-		}
-	}
-	return family{}, fmt.Errorf("the family %q is unknown: choose gaussian, bernoulli, binomial, poisson or "+
-		"negative-binomial, each with its usual link", name)
+	}, text)
 }
 
 // A response is what a model explains.

@@ -34,6 +34,8 @@ func build(t *testing.T, text, formula, family string, priors ...string) (*glm.M
 func TestRefusals(t *testing.T) {
 	for _, c := range []struct{ formula, family, prior, want string }{
 		{"y ~ x", "gamma", "", `family "gamma" is unknown`},
+		{"pass ~ x", `binomial(link = "probit")`, "", "has only the logit link"},
+		{"y ~ x", `poisson(link = "log")`, "", "must be a whole number"},
 		{"count ~ x", "bernoulli", "", "count is 2 on line 3, but must be 0 or 1"},
 		{"count ~ x", "binomial", "", "cbind(successes, failures)"},
 		{"y ~ x", "Poisson", "", "y is 1.2 on line 2, but must be a whole number"},

@@ -57,7 +57,7 @@ func (f *frame) lookUp(
 ) (_ []table.Column, err error) {
 	if n.Kind == formula.Name {
 		_, isConstant := constants[n.Text]
-		if n.Keyword == "raw" || isConstant && !slices.Contains(f.data.Names(), n.Text) {
+		if isConstant && !slices.Contains(f.data.Names(), n.Text) {
 			return used, nil
 		}
 		c, err := find(n.Text)
@@ -74,7 +74,10 @@ func (f *frame) lookUp(
 	if n.Calls("factor") || n.Calls("as.factor") || n.Calls("relevel") {
 		find = f.data.Factor
 	}
-	for _, arg := range n.Args {
+	for i, arg := range n.Args {
+		if i > 0 && (n.Calls("poly") || n.Calls("scale")) && isTruthValue(arg) { // even if a column is named T
+			continue
+		}
 		if used, err = f.lookUp(used, arg, find); err != nil {
 			return nil, err
 		}

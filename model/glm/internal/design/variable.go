@@ -79,19 +79,17 @@ func doubtAbout(factor table.Column) string {
 // polynomial evaluates poly(x, degree): orthonormal polynomials as in R, or plain powers with raw = TRUE.
 func (f *frame) polynomial(n *formula.Node) (variable, error) {
 	const maxDegree = 20
-	args, raw := n.Args, false
-	if last := len(args) - 1; last == 2 && args[last].Keyword == "raw" {
-		if value, ok := map[string]bool{"TRUE": true, "T": true, "FALSE": false, "F": false}[args[last].String()]; ok {
-			args, raw = args[:last], value
-		}
+	args, err := matchArguments(n, "x degree raw?")
+	if err != nil {
+		return variable{}, err
 	}
-	degree := 0
-	if len(args) == 2 && (args[1].Keyword == "" || args[1].Keyword == "degree") {
-		degree, _ = strconv.Atoi(args[1].String())
+	raw, err := truthValue(args[2], false)
+	if err != nil {
+		return variable{}, err
 	}
+	degree, _ := strconv.Atoi(args[1].String())
 	if degree < 1 || degree > maxDegree {
-		return variable{}, n.Errorf("write poly(x, degree) or poly(x, degree, raw = TRUE), with a degree from 1 to %d",
-			maxDegree)
+		return variable{}, args[1].Errorf("the degree must be a whole number from 1 to %d", maxDegree)
 	}
 	x, err := f.numbers(args[0])
 	if err != nil {

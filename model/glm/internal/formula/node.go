@@ -4,6 +4,7 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A Kind is a kind of expression.
@@ -56,7 +57,7 @@ func (n *Node) String() string {
 	return n.spell(func(name string) string { return name })
 }
 
-var plainName = regexp.MustCompile(`^` + namePattern + `$`)
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + namePattern + `$`) })
 
 func (n *Node) spell(rename func(string) string) string {
 	var b strings.Builder
@@ -68,7 +69,7 @@ func (n *Node) write(b *strings.Builder, rename func(string) string) {
 	switch n.Kind {
 	case Name:
 		name := rename(n.Text)
-		if !plainName.MatchString(name) {
+		if !plainName().MatchString(name) {
 			name = "`" + name + "`"
 		}
 		b.WriteString(name)

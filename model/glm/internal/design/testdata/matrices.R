@@ -15,7 +15,11 @@ formulas <- c(
   'y ~ relevel(factor(g), ref = "c")', "y ~ log(x) + sqrt(x) + exp(-z) + abs(z) + log(x, 2) + log1p(x)",
   "y ~ I(x^2) + I(-z^2) + I(2^-z) + I(x - z - 1) + I(x/2/z) + I(2^z^2) + I((x + 1) * z)",
   'y ~ I(x > 4) + I(g == "a") + I(z > 0 & x <= 5 | !t)', "y ~ scale(x) + sin(2 * pi * x) + pmax(z, 0)",
-  "y ~ poly(x, 3)", "y ~ poly(z, 2, raw = TRUE) * h", "y ~ x + offset(z) + g"
+  "y ~ poly(x, 3)", "y ~ poly(z, 2, raw = TRUE) * h", "y ~ x + offset(z) + g",
+  "y ~ I(x - mean(x)) + I(z/sd(z)) + I(x > median(x)) + I((z - min(z))/max(z))",
+  "y ~ scale(x, scale = FALSE) + scale(z, center = F) + scale(k, T, T)", "y ~ poly(degree = 2, x) + log(base = 3, x)",
+  "y ~ ifelse(z > 0, log(z), -x) + ifelse(t, 1, 0)", 'y ~ I(g %in% c("a", "c")) + I(k %in% 2)',
+  'y ~ factor(g, levels = c("c", "a", "b")) + factor(k, c(10, 2))'
 )
 sink("matrices.txt")
 for (formula in formulas) {
