@@ -137,5 +137,6 @@ func (l *library) takeMessage(address uintptr) string {
 	if _, cause, ok := strings.Cut(message, "failed with exception: "); ok {
 		message = cause
 	}
-	return strings.Join(strings.Fields(strings.ReplaceAll(message, "Exception: ", "")), " ")
+	message = strings.NewReplacer("Exception: ", "", className+"_namespace::"+className+": ", "").Replace(message)
+	return strings.Join(strings.Fields(message), " ")
 }

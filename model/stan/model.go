@@ -63,7 +63,7 @@ func Load(library string, data []byte, opts LoadOptions) (*Model, error) {
 	handle, _, _ := purego.SyscallN(lib.construct,
 		uintptr(unsafe.Pointer(&json[0])), shortSeed(opts.Seed), uintptr(unsafe.Pointer(&message)))
 	if handle == 0 {
-		return nil, fmt.Errorf("%w: %s", ErrData, lib.takeMessage(message))
+		return nil, dataError(lib.takeMessage(message))
 	}
 	m := &Model{lib: lib, handle: handle}
 	runtime.AddCleanup(m, func(handle uintptr) { purego.SyscallN(lib.destruct, handle) }, handle)
@@ -77,6 +77,14 @@ func Load(library string, data []byte, opts LoadOptions) (*Model, error) {
 	}
 	m.generated = len(m.variables) - sampled
 	return m, nil
+}
+
+// dataError explains the message that Stan gives for an absent array, which speaks only of dimensions.
+func dataError(message string) error {
+	if strings.Contains(message, "dims found=()") {
+		message += ": the variable is missing, or is a single number where an array is needed"
+	}
+	return fmt.Errorf("%w: %s", ErrData, message)
 }
 
 // C's booleans.

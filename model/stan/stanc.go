@@ -16,6 +16,9 @@ type program struct {
 	optimize bool
 }
 
+// className is the C++ name of every program. No Stan variable may have it.
+const className = "gyre_stan_program"
+
 // translation counts changes to how stanc is called, which make earlier builds stale.
 const translation = 1
 
@@ -62,7 +65,7 @@ func (b builder) translate(ctx context.Context, dir string, p program) ([]byte, 
 	stanc := func(flags ...string) (code []byte, warnings string, err error) {
 		command := []string{
 			b.stanc(), "--include-paths=.", "--filename-in-msg=" + name, "--o=" + header, "./" + name,
-			"--name=gyre_stan_program", // no variable may have this name
+			"--name=" + className,
 		}
 		if warnings, err = run(ctx, filepath.Dir(p.path), append(command, flags...)); err != nil {
 			return nil, "", err
