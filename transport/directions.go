@@ -9,7 +9,7 @@ import (
 )
 
 // stretchAll makes the map dense, from a standardised sample. If that is degenerate the map stays diagonal.
-func (m *Linear) stretchAll(s *Sample) {
+func (m *linear) stretchAll(s *Sample) {
 	axes, variances := principalAxes(transpose(s.x), transpose(s.gradient))
 	for k, variance := range variances {
 		m.addDirection(axes.Row(k), variance)
@@ -23,11 +23,10 @@ var Keep = 0.01
 //
 // The first part of the sample proposes the directions and the rest measures them. Among many directions some always
 // look bad by chance, and only fresh points show that they are not.
-func (m *Linear) stretchWorst(s *Sample, rank int) {
+func (m *linear) stretchWorst(s *Sample, rank int) {
 	split := s.Len() - max(1, s.Len()/4)
 	x, gradient := s.x.Slice(0, split), s.gradient.Slice(0, split)
-	residuals := simd.NewMatrix(s.Len(), m.Dim())
-	simd.Combine(residuals.Data, 1, s.x.Data, 1, s.gradient.Data)
+	residuals := s.residuals()
 
 	basis := leadingSubspace(residuals.Slice(0, split), rank)
 	axes, _ := principalAxes(project(basis, x), project(basis, gradient))

@@ -1,115 +1,181 @@
 package transport
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"os"
+	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
-const (
-	// pointsPerDirection is how many points it takes before a direction is looked for.
-	pointsPerDirection = 3
-	// denseDim is the dimension up to which a dense map costs too little, and has too little noise, to be worth pruning.
-	denseDim = 32
-)
+// Limits bound the size of a map, and so the work of fitting it.
+type Limits struct {
+	// Rank is the most directions to look for. A map is dense if twice this reaches the dimension.
+	Rank int
+	// Independent is about how many independent points the sample is worth. It sets how flexible a nonlinear map may
+	// be. At 0 the map is linear.
+	Independent float64
+}
 
-// Fit returns the linear map that fits a sample best, stretching at most maxRank directions. Points of one chain
-// should be adjacent, since the end of the sample tests what its start suggests. Where the sample says nothing, as
-// about a coordinate that never moved, the map follows the previous one.
-//
-// The work is of order n·d·maxRank + maxRank³ for n points.
-func Fit(s *Sample, previous *Linear, maxRank int) *Linear {
+var Debug = os.Getenv("GYRE_DEBUG") != ""
+var MaxHubs, PerHub, Margin, Only = 5, 6.0, 0.97, -1
+
+// Fit returns the map that fits a sample best. Points of one chain should be adjacent, since the end of the sample
+// tests what its start suggests. Where the sample says nothing, as about a coordinate that never moved, the map follows
+// the previous one.
+func Fit(s *Sample, previous *Map, limits Limits) *Map {
 	if s.Len() < 2 {
 		return previous
 	}
-	dim := previous.Dim()
-	meanX, varX := moments(s.x)
-	meanGradient, varGradient := moments(s.gradient)
-	scale := previous.Variances()
-	for i := range scale {
-		switch fitted := fisherScale(varX[i], varGradient[i]); {
-		case positiveFinite(fitted):
-			scale[i] = fitted
-		case positiveFinite(varX[i]): // a flat or linear log density has no curvature to go by
-			scale[i] = math.Sqrt(varX[i])
-		default:
-			scale[i] = math.Sqrt(scale[i])
-		}
+	fallback := previous.Variances()
+	gaussian := fitLinear(s, fallback, limits.Rank)
+	const minPoints = 64
+	if limits.Independent == 0 || s.Len() < minPoints {
+		return gaussian.asMap()
 	}
 
-	m := NewDiagonal(meanX, scale)
-	rank := min(dim, maxRank, s.Len()/pointsPerDirection)
-	if 2*maxRank >= dim && s.Len() >= 2*dim { // the whole space needs no search for a subspace
-		rank = dim
+	split := s.Len() - s.Len()/4
+	training, fresh := s.slice(0, split), s.slice(split, s.Len())
+	hubs := chooseHubs(s.through(gaussian), max(1, min(hubLimit(s.x.Cols), int(limits.Independent/PerHub))))
+	f := nonlinearFit{training, hubs, gaussian.variances(), limits}
+	best := gaussian.asMap()
+	bestPrice := Margin * price(best.layers, fresh)
+	if p := price(previous.layers, fresh); len(previous.layers) > 1 && p < bestPrice {
+		best, bestPrice = &Map{previous.layers, gaussian}, p
 	}
-	if dim > 1 && rank > 0 {
-		scaled := s.standardized(meanX, meanGradient, scale)
-		if rank == dim && dim <= denseDim {
-			m.stretchAll(scaled)
-		} else {
-			m.stretchWorst(scaled, rank)
-			for range Alternations {
-				if m.Rank() == 0 || rank == dim {
-					break
-				}
-				m = NewDiagonal(meanX, m.rescaled(scaled))
-				scaled = s.standardized(meanX, meanGradient, m.scale)
-				m.stretchWorst(scaled, rank)
+	if Debug {
+		fmt.Printf("   best %.3g", bestPrice)
+		fmt.Printf("   hubs %v indep %.0f linear %.3g", hubs, limits.Independent, price(best.layers, fresh))
+	}
+	for v, fit := range []func() []layer{f.marginalOnly, f.conditionalFirst, f.linearFirst} {
+		if Only >= 0 && v != Only {
+			continue
+		}
+		layers := fit()
+		p := price(layers, fresh)
+		if Debug {
+			fmt.Printf(" | %.3g", p)
+			if m, ok := layers[len(layers)-1].(*marginal); ok {
+				fmt.Printf(" (%d)", len(m.shapes))
 			}
 		}
-	}
-	m.recentre(meanGradient)
-	return m
-}
-
-var Alternations = 1
-
-// rescaled returns the scales that suit what is left of the sample once the stretched directions are taken out.
-func (m *Linear) rescaled(scaled *Sample) []float64 {
-	work := m.newWorkspace()
-	varX, varGradient := make([]float64, m.Dim()), make([]float64, m.Dim())
-	for i := range scaled.Len() {
-		z := m.deform(scaled.x.Row(i), m.shrink, work)
-		simd.MulAdd(varX, z, z, varX)
-		g := m.deform(scaled.gradient.Row(i), m.stretch, work)
-		simd.MulAdd(varGradient, g, g, varGradient)
-	}
-	scale := varX
-	for i, s := range m.scale {
-		if factor := fisherScale(varX[i], varGradient[i]); positiveFinite(factor) {
-			s *= factor
+		if p < bestPrice && len(layers) > 1 {
+			best, bestPrice = &Map{layers, gaussian}, p
 		}
-		scale[i] = s
 	}
-	return scale
+	if Debug {
+		fmt.Println()
+	}
+	return best
 }
 
-// recentre moves the centre from the mean of x by a Newton step, Σ·mean(gradient).
-func (m *Linear) recentre(meanGradient []float64) {
-	z, centre, work := make([]float64, m.Dim()), make([]float64, m.Dim()), m.newWorkspace()
-	m.residual(centre, z, meanGradient, work)
-	simd.Affine(z, -1, centre, 0)
-	m.forward(centre, z, work)
-	if sum := simd.Sum(centre); !math.IsNaN(sum - sum) {
-		m.centre = centre
+// price predicts the time that a map takes to move the chain a fixed distance, from points that it was not fitted to.
+func price(layers []layer, fresh *Sample) float64 {
+	residuals := fresh.through(layers...).residuals()
+	size := 0.0
+	for i := range residuals.Rows {
+		size += norm(residuals.Row(i)) / float64(residuals.Rows)
 	}
+	time := 2000 + 50*float64(residuals.Cols)
+	for _, l := range layers {
+		time += l.cost()
+	}
+	return time * math.Sqrt(size+0.05)
 }
 
-// standardized returns the sample centred, and seen through the scales.
-func (s *Sample) standardized(meanX, meanGradient, scale []float64) *Sample {
-	inverse := make([]float64, len(scale))
-	for i, v := range scale {
-		inverse[i] = 1 / v
+// chooseHubs returns the coordinates of a whitened sample with the largest residuals, the largest first. A hub's
+// residual gathers the misfit of all the coordinates that depend on it.
+func chooseHubs(s *Sample, count int) []int {
+	_, sizes := moments(s.residuals())
+	order := make([]int, len(sizes))
+	for i := range order {
+		order[i] = i
 	}
-	transform := func(m simd.Matrix, mean, factor []float64) simd.Matrix {
-		out := simd.NewMatrix(m.Rows, m.Cols)
-		for i := range m.Rows {
-			simd.Combine(out.Row(i), 1, m.Row(i), -1, mean)
-			simd.Mul(out.Row(i), out.Row(i), factor)
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(sizes[j], sizes[i]) })
+	return order[:min(count, len(order))]
+}
+
+type nonlinearFit struct {
+	sample    *Sample
+	hubs      []int
+	variances []float64
+	limits    Limits
+}
+
+// withShapes appends a marginal layer, if the sample as seen through the others calls for one.
+func (f nonlinearFit) withShapes(inner *Sample, layers ...layer) []layer {
+	if m := fitMarginal(inner, f.limits.Independent); len(m.shapes) > 0 {
+		return append(layers, m)
+	}
+	return layers
+}
+
+func (f nonlinearFit) marginalOnly() []layer {
+	outer := fitLinear(f.sample, f.variances, f.limits.Rank)
+	return f.withShapes(f.sample.through(outer), outer)
+}
+
+// conditionalFirst lets the hubs act on the target's own coordinates, as a hierarchical prior does.
+func (f nonlinearFit) conditionalFirst() []layer {
+	outer := fitLinear(f.sample, f.variances, 0)
+	f.standardizeHubs(outer)
+	s := f.sample.through(outer)
+	middle := fitConditional(s, f.hubs, f.limits.Independent)
+	s = s.through(middle)
+	ones := make([]float64, s.x.Cols)
+	simd.Affine(ones, 0, ones, 1)
+	inner := fitLinear(s, ones, f.limits.Rank)
+	return f.withShapes(s.through(inner), outer, middle, inner)
+}
+
+// linearFirst removes the correlations that remain given the hubs, and lets the hubs act on the result. That suits
+// coordinates that the data tie closely together.
+func (f nonlinearFit) linearFirst() []layer {
+	outer := fitLinear(f.givenHubs(), f.variances, f.limits.Rank)
+	mean, _ := moments(f.sample.x)
+	outer.centre = mean
+	f.standardizeHubs(outer)
+	s := f.sample.through(outer)
+	middle := fitConditional(s, f.hubs, f.limits.Independent)
+	return f.withShapes(s.through(middle), outer, middle)
+}
+
+// standardizeHubs makes the layer give the hubs mean 0 and variance 1.
+func (f nonlinearFit) standardizeHubs(m *linear) {
+	mean, variance := moments(transpose(columns(f.sample.x, f.hubs)))
+	for k, hub := range f.hubs {
+		if positiveFinite(variance[k]) {
+			m.centre[hub], m.scale[hub] = mean[k], math.Sqrt(variance[k])
 		}
-		return out
 	}
-	return &Sample{transform(s.x, meanX, inverse), transform(s.gradient, meanGradient, scale)}
 }
 
-func positiveFinite(v float64) bool { return v > 0 && !math.IsInf(v, 1) }
+// givenHubs returns the sample less its least-squares fit to the hubs' features, with the hubs themselves zeroed.
+func (f nonlinearFit) givenHubs() *Sample {
+	mean, variance := moments(f.sample.x)
+	for i, v := range variance {
+		variance[i] = math.Sqrt(v) + 1e-300
+	}
+	basis := orthonormalize(newDesign(f.sample.through(newDiagonal(mean, variance)).x, f.hubs).location)
+	byPoint := transpose(basis)
+	remainder := func(m simd.Matrix) simd.Matrix {
+		fitted := project(byPoint, project(transpose(m), basis))
+		simd.Combine(fitted.Data, 1, m.Data, -1, fitted.Data)
+		for i := range fitted.Rows {
+			for _, hub := range f.hubs {
+				fitted.Row(i)[hub] = 0
+			}
+		}
+		return fitted
+	}
+	return &Sample{remainder(f.sample.x), remainder(f.sample.gradient)}
+}
+
+func hubLimit(dim int) int {
+	if dim <= 32 {
+		return 8
+	}
+	return MaxHubs
+}

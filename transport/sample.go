@@ -65,14 +65,32 @@ func (s *Sample) Confine() {
 
 // LogVolume returns the sum of the log scales of the diagonal map that fits the sample best. Added to the mean log
 // density, it estimates the log of the mass around the sample, up to a constant.
-func (s *Sample) LogVolume() float64 {
-	_, varX := moments(s.x)
-	_, varGradient := moments(s.gradient)
+func (s *Sample) LogVolume(previous *Map) float64 {
 	sum := 0.0
-	for i := range varX {
-		sum += math.Log(fisherScale(varX[i], varGradient[i]))
+	for _, scale := range fitLinear(s, previous.Variances(), 0).scale {
+		sum += math.Log(scale)
 	}
 	return sum
+}
+
+// slice returns the points from i up to j, in the sample's own memory.
+func (s *Sample) slice(i, j int) *Sample { return &Sample{s.x.Slice(i, j), s.gradient.Slice(i, j)} }
+
+// through returns the sample as it looks on the inner side of the layers.
+func (s *Sample) through(layers ...layer) *Sample {
+	inner := &Sample{simd.NewMatrix(s.Len(), s.x.Cols), simd.NewMatrix(s.Len(), s.x.Cols)}
+	u := newPotential(layers, s.x.Cols)
+	for i := range s.Len() {
+		u.normalize(inner.x.Row(i), inner.gradient.Row(i), s.x.Row(i), s.gradient.Row(i))
+	}
+	return inner
+}
+
+// residuals returns x + gradient for each point, which is −F if the sample is in terms of z.
+func (s *Sample) residuals() simd.Matrix {
+	r := simd.NewMatrix(s.Len(), s.x.Cols)
+	simd.Combine(r.Data, 1, s.x.Data, 1, s.gradient.Data)
+	return r
 }
 
 // moments returns the mean and the variance of each column.

@@ -37,7 +37,7 @@ func (m *Member) LogDensity(grad, x []float64) (float64, error) {
 }
 
 // Place puts the chain at a point whose gradient and log density are known, and has it move under the given map.
-func (m *Member) Place(at *langevin.Point, under *transport.Linear) {
+func (m *Member) Place(at *langevin.Point, under *transport.Map) {
 	p := m.Chain.Point()
 	copy(p.X, at.X)
 	copy(p.Gradient, at.Gradient)

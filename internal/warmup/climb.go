@@ -17,6 +17,7 @@ const (
 	lineSearchTries = 30
 )
 
+var MassPatience = 10
 var ClimbTol, ClimbTolDim, ClimbPatience = 1.0, 0.1, 4
 
 // A climber brings a chain from its start to where the density is high, by L-BFGS (Liu and Nocedal 1989) on top of the
@@ -50,7 +51,19 @@ func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.P
 	simd.Affine(c.variances, 0, c.variances, 1)
 	enough := ClimbTol + ClimbTolDim*float64(m.Dim)
 	origin, heights := slices.Clone(start.X), []float64{start.LogDensity}
-	for m.Gradients < min(budget, climbGradients) {
+	best, bestVariances := newPoint(m.Dim), make([]float64, m.Dim)
+	bestMass, sinceBest := math.Inf(-1), 0
+	for {
+		// The variances mean little until a few moves have been made.
+		if mass := c.logMass(); mass >= bestMass || len(c.pairs) < 3 {
+			copy(best.X, c.at.X)
+			copy(best.Gradient, c.at.Gradient)
+			copy(bestVariances, c.variances)
+			best.LogDensity, bestMass, sinceBest = c.at.LogDensity, mass, 0
+		}
+		if sinceBest++; sinceBest > MassPatience || m.Gradients >= min(budget, climbGradients) {
+			break
+		}
 		slope := c.chooseDirection()
 		if n := len(heights) - 1; n >= ClimbPatience {
 			// What the slope promises may lie beyond the edge.
@@ -71,10 +84,16 @@ func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.P
 	}
 	// A flat stretch suggests any scale at all. The first fit corrects one that is too small more easily.
 	scales := make([]float64, m.Dim)
-	for i, v := range c.variances {
-		scales[i] = min(math.Sqrt(v), max(1, math.Abs(c.at.X[i]-origin[i])))
+	for i, v := range bestVariances {
+		scales[i] = min(math.Sqrt(v), max(1, math.Abs(best.X[i]-origin[i])))
 	}
-	return c.at, scales, nil
+	return best, scales, nil
+}
+
+// logMass estimates the log of the mass around the present point, up to a constant: its density times a volume.
+func (c *climber) logMass() float64 {
+	simd.Log(c.direction, c.variances)
+	return c.at.LogDensity + simd.Sum(c.direction)/2
 }
 
 // chooseDirection sets the quasi-Newton direction and returns the slope of the log density along it.

@@ -1,7 +1,6 @@
 package warmup
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -13,19 +12,23 @@ import (
 // left out only if the mass around it is negligible beside that around the highest. It goes on alone for as long as it
 // rises quickly, since it may be on its way to a better place, and then restarts from the highest.
 func (w *warmup) regroup() (pooled []*walker) {
-	highest := slices.MaxFunc(w.walkers, func(a, b *walker) int { return cmp.Compare(a.height(), b.height()) })
+	masses := make([]float64, len(w.walkers))
+	for i, c := range w.walkers {
+		// A low density may be spread over a large volume, as in the mouth of a funnel.
+		if masses[i] = c.height() + c.sample.LogVolume(c.under); !finite(masses[i]) {
+			masses[i] = -math.MaxFloat64
+		}
+	}
+	highest := w.walkers[slices.Index(masses, slices.Max(masses))]
 	// Even among typical points the log density spreads by √(d/2).
-	negligible := 15 + 3*math.Sqrt(float64(highest.Dim))
+	dim := float64(highest.Dim)
+	negligible := 15 + 3*math.Sqrt(dim)
 	const patience, quickRise = 4, 0.2 // windows; share of the gap closed in one
 
-	for _, c := range w.walkers {
-		gap := highest.height() - c.height()
-		if gap > negligible {
-			// A low density may be spread over a large volume, as in the mouth of a funnel.
-			if extra := c.sample.LogVolume() - highest.sample.LogVolume(); finite(extra) {
-				gap -= max(0, extra)
-			}
-		}
+	for i, c := range w.walkers {
+		gap := masses[highest.Index] - masses[i]
+		// The volumes are rough, so they count fully only where the densities agree with them.
+		gap = max(gap-dim, min(gap, highest.height()-c.height()))
 		switch {
 		case !(gap > negligible):
 			c.own = nil
@@ -33,7 +36,7 @@ func (w *warmup) regroup() (pooled []*walker) {
 		case c.own != nil && w.windows <= patience && c.height()-c.lastHeight > quickRise*gap:
 		default:
 			c.own = nil
-			c.Place(highest.Chain.Point(), w.transport)
+			c.Place(highest.Chain.Point(), highest.under)
 			c.Chain.Redraw()
 			w.notes[c.Index] = fmt.Sprintf("chain %d was restarted from chain %d in warm-up, "+
 				"as the mass around it was smaller by a factor of about exp(%.3g)", c.Index+1, highest.Index+1, gap)

@@ -17,7 +17,7 @@ var (
 // A rejection reverses the motion, so its harm is that of added friction, and what matters is the rate for each unit
 // of distance. The floor stops noise in the density, which no stride removes, from driving the stride to zero.
 var (
-	Kappa         = 0.05
+	Kappa         = 0.075
 	MinRejections = 0.045
 	// At the edge of the support a reversal is much like a bounce, and does less harm.
 	MaxBlocked = 0.2

@@ -13,7 +13,7 @@ import (
 type walker struct {
 	*ensemble.Member
 	// own is the map of a chain that is not in the pool, and ownStride its stride. In the pool, own is nil.
-	own       *transport.Linear
+	own       *transport.Map
 	ownStride float64
 
 	window
@@ -22,6 +22,7 @@ type walker struct {
 
 // A window is what a chain has seen under one map.
 type window struct {
+	under *transport.Map
 	sample     transport.Sample
 	probes     []probe // one for each step
 	logDensity float64 // summed over the steps
@@ -43,15 +44,16 @@ func (w *walker) arrive(first []float64, config Config, budget int64) error {
 	}
 	w.Chain = langevin.NewChain(w.Dim, config.Settings, w.Rand)
 	w.own, w.ownStride, w.lastHeight = transport.NewDiagonal(at.X, scale), 0.5, math.Inf(-1)
+	w.under = w.own
 	w.Place(at, w.own)
 	return nil
 }
 
 // startWindow forgets the last window, and moves under the given map from now on.
-func (w *walker) startWindow(under *transport.Linear) {
+func (w *walker) startWindow(under *transport.Map) {
 	w.lastHeight = w.height()
 	w.sample.Reset()
-	w.window = window{sample: w.sample, probes: w.probes[:0]}
+	w.window = window{under: under, sample: w.sample, probes: w.probes[:0]}
 	w.Place(w.Chain.Point(), under)
 }
 

@@ -19,7 +19,8 @@ import (
 )
 
 var Debug = os.Getenv("GYRE_DEBUG") != ""
-var Share, First, Growth, Settle, RankF, Final = 0.06, 32, 1.7, 3.0, 1.5, 0.25
+var MinIndep, Good = 20.0, 0.02
+var Share, First, Growth, Settle, RankF, Final = 0.08, 32, 1.7, 3.0, 1.5, 0.25
 
 const (
 	maxGradients = 250_000
@@ -41,7 +42,7 @@ type Config struct {
 
 // An Outcome is what warm-up found. The chains are left moving under its transport and settings.
 type Outcome struct {
-	Transport *transport.Linear
+	Transport *transport.Map
 	Settings  langevin.Settings
 	// Thin is how few steps can be kept at the loss of under a tenth of the least effective sample size.
 	Thin  int
@@ -54,7 +55,7 @@ type warmup struct {
 	config  Config
 	walkers []*walker
 
-	transport *transport.Linear
+	transport *transport.Map
 	stride    float64
 	windows   int // completed
 	steps     int
@@ -116,14 +117,14 @@ func (w *warmup) each(work func(*walker) error) error {
 }
 
 // good reports whether the map was already too near the target for a better one to matter.
-func (w *warmup) good(r review) bool { return r.fresh < 0.05*math.Sqrt(float64(w.transport.Dim())) }
+func (w *warmup) good(r review) bool { return r.fresh < Good }
 
 // finished reports whether another window would cost more than it is likely to save.
 func (w *warmup) finished(r review, steps int) bool {
 	const minDistance = 10 // that each chain should cover in its last window
 	settled := r.together && (r.fresh < Settle*r.fitted || w.good(r)) && float64(steps)*w.stride > minDistance
 	samplingSteps := plannedESS * 3 * max(1, r.halfLife) / w.stride
-	return settled && float64(steps*len(w.walkers)) >= Share*samplingSteps
+	return settled && (w.good(r) && steps*len(w.walkers) >= 50 || float64(steps*len(w.walkers)) >= Share*samplingSteps)
 }
 
 // window walks, and then refits the transport.
@@ -156,12 +157,18 @@ func (w *warmup) window(steps int) (review, error) {
 		}
 	}
 	r.halfLife = float64(halfLife(points)*every) * distance
-	if const_ := 0.02; together && blocked > const_ {
+	var limits transport.Limits
+	const oftenBlocked = 0.02
+	if together && blocked > oftenBlocked {
 		sample.Confine()
+	} else if independent := distance * float64(steps*len(pooled)) / max(1, r.halfLife); r.together && independent > MinIndep {
+		limits.Independent = min(independent, float64(sample.Len()))
 	}
 	// The fit's eigenproblems should cost less than the window's gradients, at some tens of operations a coordinate.
-	maxRank := max(32, int(RankF*math.Cbrt(float64(w.chains.Gradients()-before)*float64(dim))))
-	w.transport = transport.Fit(&sample, w.transport, maxRank)
+	limits.Rank = max(32, int(RankF*math.Cbrt(float64(w.chains.Gradients()-before)*float64(dim))))
+	if !r.together || !w.good(r) {
+		w.transport = transport.Fit(&sample, w.transport, limits)
+	}
 	for _, c := range pooled {
 		r.fitted += w.transport.Divergence(&c.sample) / float64(len(pooled))
 	}
@@ -181,7 +188,7 @@ func (w *warmup) window(steps int) (review, error) {
 		if c.own == nil {
 			c.startWindow(w.transport)
 		} else {
-			c.own = transport.Fit(&c.sample, c.own, maxRank)
+			c.own = transport.Fit(&c.sample, c.own, transport.Limits{Rank: limits.Rank})
 			c.startWindow(c.own)
 		}
 	}

@@ -1,0 +1,97 @@
+package transport
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+)
+
+// A residualModel is a nonlinear least-squares problem with one residual for each point of a sample.
+type residualModel interface {
+	// residuals overwrites r with those at the parameters.
+	residuals(r, parameters []float64)
+	// jacobian overwrites each row with the derivatives by one parameter, at the parameters last given to residuals.
+	jacobian(j simd.Matrix)
+}
+
+// A gaussNewton minimises residual models over a fixed number of points, and keeps its scratch space between them.
+type gaussNewton struct {
+	r, step, trial, descent []float64
+	jacobian, normal        simd.Matrix
+}
+
+func newGaussNewton(parameters, points int) *gaussNewton {
+	vector := func() []float64 { return make([]float64, parameters) }
+	return &gaussNewton{
+		make([]float64, points), vector(), vector(), vector(),
+		simd.NewMatrix(parameters, points), simd.NewMatrix(parameters, parameters),
+	}
+}
+
+var Converged = 0.03
+
+// minimize improves the parameters in place, and returns the share of the sum of squares that is left. It leaves the
+// model evaluated at the result.
+//
+// The objective is log Σr² + Σ penaltyᵢ·parameterᵢ², which is a Gaussian prior with the noise level unknown. So the
+// penalty fades as the fit becomes exact.
+func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float64) float64 {
+	const maxIterations, maxHalvings = 12, 6
+	n := len(parameters)
+	jacobian, normal := g.jacobian.Slice(0, n), simd.Matrix{Rows: n, Cols: n, Data: g.normal.Data[:n*n]}
+	step, trial, descent := g.step[:n], g.trial[:n], g.descent[:n]
+	evaluate := func(at []float64) (squares, objective float64) {
+		model.residuals(g.r, at)
+		const exact = 1e-6 // a mean square below which no fit is any better
+		squares = simd.Dot(g.r, g.r) + exact*float64(len(g.r))
+		objective = math.Log(squares)
+		for i, p := range at {
+			objective += penalty[i] * p * p
+		}
+		return squares, objective
+	}
+
+	initial, objective := evaluate(parameters)
+	squares := initial
+	for range maxIterations {
+		model.jacobian(jacobian)
+		simd.MulTrans(normal, jacobian, jacobian)
+		jacobian.MulVec(descent, g.r)
+		for i, p := range parameters {
+			normal.Row(i)[i] += squares * penalty[i]
+			descent[i] = -descent[i] - squares*penalty[i]*p
+		}
+		copy(step, descent)
+		if !solveSymmetric(normal, simd.Matrix{Rows: n, Cols: 1, Data: step}) {
+			break
+		}
+		previous := objective
+		for halvings, length := 0, 1.0; halvings < maxHalvings && objective == previous; halvings, length = halvings+1, length/2 {
+			simd.Combine(trial, 1, parameters, length, step)
+			if s, o := evaluate(trial); o < objective {
+				squares, objective = s, o
+				copy(parameters, trial)
+			}
+		}
+		if objective == previous {
+			model.residuals(g.r, parameters)
+		}
+		if !(previous-objective > Converged) {
+			break
+		}
+	}
+	return squares / initial
+}
+
+// solveSymmetric overwrites b with a⁻¹b and spoils a. It reports whether a was positive definite.
+func solveSymmetric(a, b simd.Matrix) bool {
+	factor, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: a.Rows, Stride: a.Cols, Data: a.Data})
+	if ok {
+		lapack64.Potrs(factor, blas64.General{Rows: b.Rows, Cols: b.Cols, Stride: b.Cols, Data: b.Data})
+	}
+	return ok
+}
