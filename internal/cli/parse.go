@@ -23,6 +23,7 @@ func parse(line *commands, args []string) (*kong.Context, error) {
 		kong.WithHyphenPrefixedParameters(true), // for negative numbers
 		kong.KindMapper(reflect.Int, kong.MapperFunc(wholeNumber)),
 		kong.KindMapper(reflect.Int64, kong.MapperFunc(wholeNumber)),
+		kong.KindMapper(reflect.Float64, kong.MapperFunc(realNumber)),
 		kong.KindMapper(reflect.String, kong.MapperFunc(word)),
 		kong.Vars{
 			"version": version(), "chains": strconv.Itoa(gyre.DefaultChains), "ess": strconv.Itoa(gyre.DefaultESS),
@@ -76,19 +77,33 @@ func word(ctx *kong.DecodeContext, target reflect.Value) error {
 	return err
 }
 
+func nextNumber(ctx *kong.DecodeContext) (float64, error) {
+	text, err := nextValue(ctx)
+	if err != nil {
+		return 0, err
+	}
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, fmt.Errorf("give a number such as 2.5 or 1e4, not %q", text)
+	}
+	return v, nil
+}
+
+func realNumber(ctx *kong.DecodeContext, target reflect.Value) error {
+	v, err := nextNumber(ctx)
+	target.SetFloat(v)
+	return err
+}
+
 // wholeNumber also reads counts such as 1e4.
 func wholeNumber(ctx *kong.DecodeContext, target reflect.Value) error {
 	const largest = 1e15 // up to which a float64 is exact
-	text, err := nextValue(ctx)
-	if err != nil {
-		return err
-	}
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil || v != math.Trunc(v) || math.Abs(v) > largest || target.OverflowInt(int64(v)) {
-		return fmt.Errorf("give a whole number of at most %g, not %q", largest, text)
+	v, err := nextNumber(ctx)
+	if v != math.Trunc(v) || math.Abs(v) > largest || target.OverflowInt(int64(v)) {
+		return fmt.Errorf("give a whole number of at most %g, not %g", largest, v)
 	}
 	target.SetInt(int64(v))
-	return nil
+	return err
 }
 
 // refuseZeros checks the flags tagged nonzero, for which the library would take an explicit 0 to mean the default.

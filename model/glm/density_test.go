@@ -168,7 +168,9 @@ func checkGradient(t *testing.T, m *glm.Model, x []float64) {
 // The density must differ by a constant from a plain sum over rows and printed priors, at the reported values.
 func TestDensityAndGradient(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	positives := []string{"exponential(2)", "gamma(3, 2)", "inv_gamma(3, 2)", "cauchy(0, 1)", "HalfNormal(2)", "half_cauchy(3)"}
+	positives := []string{
+		"exponential(2)", "gamma(3, 2)", "inv_gamma(3, 2)", "cauchy(0, 1)", "HalfNormal(2)", "half_cauchy(3)",
+	}
 	for _, c := range cases {
 		for variant, rows := range []int{3, 40, 41, 40, 43, 44, 45, 1203, 1030} {
 			t.Run(c.family+strconv.Itoa(rows), func(t *testing.T) {
