@@ -37,11 +37,14 @@ const (
 // Check returns a warning for each check that the draws fail, naming the worst case. They should have the given
 // effective sample size, and in any case [MinESS].
 func (s Summary) Check(ess float64) []Warning {
+	if !(ess > MinESS) {
+		ess = MinESS
+	}
 	var warnings []Warning
 	for _, w := range []Warning{
 		{ChainStuck, s.stuck()},
 		{ChainsDisagree, s.disagreement()},
-		{TooFewDraws, s.shortfall(max(ess, MinESS))},
+		{TooFewDraws, s.shortfall(ess)},
 	} {
 		if w.Message != "" {
 			warnings = append(warnings, w)
@@ -78,11 +81,15 @@ func (s Summary) shortfall(wanted float64) string {
 }
 
 // disagreement fails an R-hat above the customary 1.01, unless chance explains it. With m half-chains and effective
-// size N, (R̂² − 1) N (m−1)/m is about χ² on m−1 degrees of freedom, and the worst of many columns is far out in that law.
+// size N, (R̂² − 1) N (m−1)/m is about χ² on m−1 degrees of freedom, and the worst of many columns is far out in that
+// law.
 func (s Summary) disagreement() string {
 	const customary, ceiling, falseAlarms = 1.01, 1.05, 0.002
-	halves := float64(2 * s.Chains)
-	byChance := distuv.ChiSquared{K: halves - 1}.Quantile(1-falseAlarms/float64(1+2*len(s.Columns))) * halves / (halves - 1)
+	if s.Chains < 1 {
+		return ""
+	}
+	halves, comparisons := float64(2*s.Chains), float64(1+2*len(s.Columns))
+	byChance := distuv.ChiSquared{K: halves - 1}.Quantile(1-falseAlarms/comparisons) * halves / (halves - 1)
 	worst, count := s.worst(func(c Column) float64 {
 		if c.Generated {
 			return 0
@@ -109,16 +116,21 @@ func (s Summary) disagreement() string {
 
 func (s Summary) stuck() string {
 	const minHold, maxShare = 30, 0.03
-	if len(s.longestHolds) == 0 || !slices.ContainsFunc(s.Columns, func(c Column) bool { return !c.Generated }) {
+	if !slices.ContainsFunc(s.Columns, func(c Column) bool { return !c.Generated }) {
 		return ""
 	}
-	hold := slices.Max(s.longestHolds)
-	if hold < min(minHold, max(2, s.Draws)) || float64(hold) < maxShare*float64(s.Draws) {
+	chain, longest := 0, hold{}
+	for c, h := range s.holds {
+		if h.draws > longest.draws && h.draws >= min(minHold, max(2, h.of)) && float64(h.draws) >= maxShare*float64(h.of) {
+			chain, longest = c, h
+		}
+	}
+	if longest.draws == 0 {
 		return ""
 	}
 	return fmt.Sprintf("chain %d stayed at one point for %d of its %d draws: "+
 		"try a smaller step, or reparameterise so that the curvature varies less",
-		slices.Index(s.longestHolds, hold)+1, hold, s.Draws)
+		chain+1, longest.draws, longest.of)
 }
 
 // worst returns the column with the greatest excess, and the number of columns whose excess is above 1.

@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"sort"
 
 	"github.com/gyre-sampler/gyre/internal/simd"
 	"github.com/gyre-sampler/gyre/target"
@@ -20,7 +21,7 @@ type Column struct {
 
 	Mean, MeanSE float64
 	SD           float64
-	VarianceSE   float64 // the error of SD²
+	VarianceSE   float64 // the error of SD²; for a skewed variable it runs low until ESSVar is about 1000
 	// ESSMean and ESSVar are the numbers of independent draws that would estimate the mean and the variance as well.
 	ESSMean, ESSVar float64
 
@@ -47,11 +48,14 @@ func (c Column) HeavyTailed() bool { return c.TailIndex > heavyTailIndex }
 
 // ESS returns the effective sample size that the column is judged by, and what it is the size of. That is the lesser of
 // the mean's and the variance's, with the quantiles standing in for a moment whose tails are too heavy. It is +Inf for
-// a column that is exempt: one that is constant, generated or not finite.
+// a column that is exempt (one that is constant, generated or not finite), and 0 if the chains are too short to tell.
 func (c Column) ESS() (size float64, of string) {
 	size = math.Inf(1)
 	if c.Generated {
 		return size, ""
+	}
+	if math.IsNaN(c.MeanSE) && !math.IsNaN(c.Q50.Value) {
+		return 0, "mean"
 	}
 	consider := func(ess float64, name string) {
 		if ess < size {
@@ -76,10 +80,12 @@ type summarizer struct {
 	draws  int       // of all chains
 	scores []float64 // normalScores for a digest's sample, shared
 
-	ar     autoregression
-	sorter sorter
-	folded []ranked
-	series []float64
+	digests []digest
+	buffer  []float64
+	ar      autoregression
+	sorter  sorter
+	folded  []ranked
+	series  []float64
 }
 
 // column summarises a digest, and spoils it.
@@ -92,8 +98,12 @@ func (s *summarizer) column(variable target.Variable, g *digest) Column {
 	}
 	const roundingError, smallestNormal = 0x1p-50, 0x1p-1022
 	switch width := g.high - g.low; {
-	case math.IsNaN(width) || math.IsInf(width, 0):
-		c.Mean = g.high + g.low // ±Inf where only one infinity occurs
+	case math.IsInf(g.low, 0) || math.IsInf(g.high, 0):
+		c.Mean = g.high + g.low // NaN where both infinities occur
+	case !(width <= math.MaxFloat64): // a draw is NaN, or their differences overflow
+	case s.draws == 1: // which says nothing of the spread
+		only := Quantile{g.origin, nan, nan}
+		c.Mean, c.Q05, c.Q50, c.Q95 = g.origin, only, only, only
 	case width <= max(roundingError*math.Abs(g.high), smallestNormal):
 		exact := Quantile{g.origin, 0, nan}
 		c.Constant, c.Mean, c.MeanSE, c.SD, c.VarianceSE = true, g.origin, 0, 0, 0
@@ -134,7 +144,9 @@ func (s *summarizer) moments(c *Column, g *digest) {
 
 func (s *summarizer) ranks(c *Column, sample simd.Matrix) {
 	sorted := s.sorter.sort(sample.Data, c.Mean, c.SD)
-	c.Q05, c.Q50, c.Q95 = s.quantile(sample, sorted, 0.05), s.quantile(sample, sorted, 0.5), s.quantile(sample, sorted, 0.95)
+	c.Q05 = s.quantile(sample, sorted, 0.05)
+	c.Q50 = s.quantile(sample, sorted, 0.5)
+	c.Q95 = s.quantile(sample, sorted, 0.95)
 
 	folded := resize(&s.folded, len(sorted))
 	fold(folded, sorted, c.Q50.Value)
@@ -158,18 +170,20 @@ func (s *summarizer) quantile(sample simd.Matrix, sorted []ranked, p float64) Qu
 	count := float64(len(sorted))
 	below := reshape(&s.series, sample.Rows, sample.Cols)
 	clear(below.Data)
-	for _, r := range sorted {
-		if r.value > value {
-			break
-		}
+	ones := sort.Search(len(sorted), func(i int) bool { return sorted[i].value > value })
+	marked, share := sorted[:ones], float64(ones)/count
+	if share > 0.5 { // the draws above have the same error, and are fewer
+		marked, share = sorted[ones:], float64(len(sorted)-ones)/count
+	}
+	for _, r := range marked {
 		below.Data[r.index] = 1
 	}
-	share := simd.Sum(below.Data) / count
 	simd.Affine(below.Data, 1, below.Data, -share)
 	squaredError := s.ar.longRunVariance(below) / count
 	if math.IsNaN(squaredError) {
 		return Quantile{value, squaredError, squaredError}
 	}
 	margin := math.Sqrt(squaredError)
-	return Quantile{value, (quantile(sorted, p+margin) - quantile(sorted, p-margin)) / 2, share * (1 - share) / squaredError}
+	se := (quantile(sorted, p+margin) - quantile(sorted, p-margin)) / 2
+	return Quantile{value, se, share * (1 - share) / squaredError}
 }

@@ -47,7 +47,7 @@ func NewDraws(chains int, variables []target.Variable) *Draws {
 	blockDraws := max(minBlockDraws, min(maxBlockDraws, blockValues/columns))
 	return &Draws{
 		variables:      variables,
-		chains:         make([]chainDraws, chains),
+		chains:         make([]chainDraws, max(0, chains)),
 		blockDraws:     blockDraws,
 		residentBlocks: residentValues / max(1, chains*columns*blockDraws),
 	}
@@ -152,12 +152,15 @@ func (d *Draws) scan(columns span, buffer *[]float64, visit func(column, chain, 
 	return nil
 }
 
-// Close removes the temporary file, if there is one.
+// Close removes the temporary file, if there is one. A second call does nothing.
 func (d *Draws) Close() error {
 	if d.spill == nil {
 		return nil
 	}
 	closeErr := d.spill.Close()
+	if errors.Is(closeErr, os.ErrClosed) {
+		return nil
+	}
 	if err := os.Remove(d.spill.Name()); !errors.Is(err, os.ErrNotExist) {
 		return errors.Join(closeErr, err)
 	}

@@ -40,7 +40,8 @@ func centre(x []float64) {
 
 // An autoregression holds the scratch space of the estimator.
 type autoregression struct {
-	blocks, lags, ends, coef, product, firstRow []float64
+	blocks, weights, padded, lags, ends            []float64
+	coef, product, firstRow, residuals, correction []float64
 }
 
 // longRunVariance is [LongRunVariance] for a centred series with one chain in each row.
@@ -50,13 +51,14 @@ func (ar *autoregression) longRunVariance(series simd.Matrix) float64 {
 	}
 	fine := ar.burg(series, int(10*math.Log10(float64(series.Cols))))
 
-	size := max(1, series.Cols/coarseBlocks)
-	blocks := reshape(&ar.blocks, series.Rows, series.Cols/size)
+	size := series.Cols / coarseBlocks
+	if size < 2 {
+		return fine
+	}
+	blocks, weights := reshape(&ar.blocks, series.Rows, series.Cols/size), zeroed(&ar.weights, size)
+	simd.Affine(weights, 0, weights, 1/float64(size))
 	for c := range series.Rows {
-		chain, means := series.Row(c), blocks.Row(c)
-		for b := range means {
-			means[b] = simd.Sum(chain[b*size:(b+1)*size]) / float64(size)
-		}
+		simd.Matrix{Rows: blocks.Cols, Cols: size, Data: series.Row(c)}.MulVec(blocks.Row(c), weights)
 	}
 	return max(fine, float64(size)*ar.burg(blocks, coarseOrder))
 }
@@ -69,35 +71,28 @@ func (ar *autoregression) longRunVariance(series simd.Matrix) float64 {
 // next reflection coefficient is reverse(a)·Ra / a·Ra. Raising the order takes one value off each end of each chain.
 func (ar *autoregression) burg(series simd.Matrix, maxOrder int) float64 {
 	maxOrder = min(maxOrder, series.Cols/2-1)
-	lags := zeroed(&ar.lags, maxOrder+2)
-	// Each row of ends closes with the first or last values of a chain, the outermost last.
-	ends := reshape(&ar.ends, 2*series.Rows, maxOrder+1)
-	outermost := 0.0
-	for c := range series.Rows {
-		chain := series.Row(c)
-		simd.LaggedProducts(lags, chain)
-		copy(ends.Row(2*c), chain)
-		slices.Reverse(ends.Row(2 * c))
-		copy(ends.Row(2*c+1), chain[len(chain)-ends.Cols:])
-		outermost += chain[0]*chain[0] + chain[len(chain)-1]*chain[len(chain)-1]
-	}
+	lags, ends := ar.laggedProducts(series, maxOrder+2), ar.endsOf(series, maxOrder+1)
+	outermost, residuals := ends.Row(maxOrder), resize(&ar.residuals, ends.Cols)
 
-	coef := append(ar.coef[:0], 1, 0)
-	firstRow := append(ar.firstRow[:0], 2*lags[0]-outermost, 2*lags[1])
-	product := append(ar.product[:0], firstRow...) // R times coef
+	coef, firstRow, product := ar.coef[:0], ar.firstRow[:0], ar.product[:0]
+	coef = append(coef, 1, 0)
+	firstRow = append(firstRow, 2*lags[0]-simd.Dot(outermost, outermost), 2*lags[1])
+	product = append(product, firstRow...) // R times coef
 
 	count := float64(len(series.Data))
 	noise, gain := lags[0]/count, 1.0 // gain is the sum of coef
-	best, bestAIC := noise, count*math.Log(noise)
+	// The loss is exp(AIC/count), which has the same minimum and needs no logarithms.
+	penalty, perOrder := 1.0, math.Exp(2/count)
+	best, leastLoss := noise, noise
 	for order := 1; order <= maxOrder; order++ {
 		power := simd.Dot(coef, product)
 		if !(power > 0) {
 			break
 		}
 		k := max(-maxReflection, min(maxReflection, dotReversed(coef, product)/power))
-		noise, gain = noise*(1-k)*(1+k), gain*(1-k)
-		if aic := count*math.Log(noise) + 2*float64(order); aic < bestAIC {
-			best, bestAIC = noise/(gain*gain), aic
+		noise, gain, penalty = noise*(1-k)*(1+k), gain*(1-k), penalty*perOrder
+		if loss := noise * penalty; loss < leastLoss {
+			best, leastLoss = noise/(gain*gain), loss
 		}
 		if math.Abs(k) == maxReflection {
 			break
@@ -105,17 +100,45 @@ func (ar *autoregression) burg(series simd.Matrix, maxOrder int) float64 {
 
 		reflect(coef, k)
 		reflect(product, k)
-		for e := range ends.Rows {
-			end := ends.Row(e)[ends.Cols-len(coef):]
-			simd.Combine(product, 1, product, -simd.Dot(end, coef), end)
-			simd.Combine(firstRow, 1, firstRow, -end[0], end)
-		}
+		dropped, correction := ends.Slice(ends.Rows-len(coef), ends.Rows), resize(&ar.correction, len(coef))
+		dropped.MulVecTrans(residuals, coef)
+		dropped.MulVec(correction, residuals)
+		simd.Combine(product, 1, product, -1, correction)
+		dropped.MulVec(correction, dropped.Row(0))
+		simd.Combine(firstRow, 1, firstRow, -1, correction)
+
 		coef = append(coef, 0)
 		firstRow = append(firstRow, 2*lags[order+1])
 		product = append(product, dotReversed(coef, firstRow))
 	}
 	ar.coef, ar.firstRow, ar.product = coef, firstRow, product
 	return best
+}
+
+// laggedProducts returns Σ x[t] x[t+k] over all chains, for each k below count.
+func (ar *autoregression) laggedProducts(series simd.Matrix, count int) []float64 {
+	// With zeros between them, the chains take one call, which is much quicker than one each.
+	padded := reshape(&ar.padded, series.Rows, series.Cols+count)
+	for c := range series.Rows {
+		copy(padded.Row(c), series.Row(c))
+		clear(padded.Row(c)[series.Cols:])
+	}
+	lags := zeroed(&ar.lags, count)
+	simd.LaggedProducts(lags, padded.Data)
+	return lags
+}
+
+// endsOf returns a column for each end of each chain. It holds the depth values nearest that end, the outermost last.
+func (ar *autoregression) endsOf(series simd.Matrix, depth int) simd.Matrix {
+	ends := reshape(&ar.ends, depth, 2*series.Rows)
+	for c := range series.Rows {
+		chain := series.Row(c)
+		for i := range depth {
+			at := (depth-1-i)*ends.Cols + 2*c
+			ends.Data[at], ends.Data[at+1] = chain[i], chain[len(chain)-1-i]
+		}
+	}
+	return ends
 }
 
 // dotReversed returns reverse(x)·y.

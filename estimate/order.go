@@ -74,14 +74,15 @@ func quantile(sorted []ranked, p float64) float64 {
 // fold overwrites dst with the distances of the sorted values from their median, in rising order.
 func fold(dst, sorted []ranked, median float64) {
 	low, high := 0, len(sorted)-1
-	for i := len(dst) - 1; i >= 0; i-- {
-		if below, above := median-sorted[low].value, sorted[high].value-median; below > above {
-			dst[i] = ranked{below, sorted[low].index}
-			low++
-		} else {
-			dst[i] = ranked{above, sorted[high].index}
-			high--
+	for low <= high {
+		// The choice is a coin toss, so it is made by arithmetic: a branch would be mispredicted half the time.
+		takeLow := 0
+		if median-sorted[low].value > sorted[high].value-median {
+			takeLow = 1
 		}
+		r := sorted[high+takeLow*(low-high)]
+		dst[high-low] = ranked{math.Abs(r.value - median), r.index}
+		low, high = low+takeLow, high+takeLow-1
 	}
 }
 

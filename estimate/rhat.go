@@ -19,15 +19,16 @@ func normalScores(n int) []float64 {
 
 // rankNormalize overwrites dst with the normal score of each value, in the values' original order.
 func rankNormalize(dst []float64, sorted []ranked, scores []float64) {
-	for first := 0; first < len(sorted); {
-		last := first
-		for last+1 < len(sorted) && sorted[last+1].value == sorted[first].value {
-			last++
+	for i := 0; i < len(sorted); i++ {
+		first, r := i, sorted[i]
+		for i+1 < len(sorted) && sorted[i+1].value == r.value {
+			i++
 		}
-		for _, r := range sorted[first : last+1] {
-			dst[r.index] = scores[first+last]
+		score := scores[first+i]
+		dst[r.index] = score
+		for tied := first + 1; tied <= i; tied++ {
+			dst[sorted[tied].index] = score
 		}
-		first = last + 1
 	}
 }
 

@@ -1,9 +1,11 @@
 package estimate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -15,17 +17,22 @@ type Summary struct {
 	Chains  int
 	Draws   int // in each chain
 
-	longestHolds []int // for each chain, the most draws in a row at one position
+	holds []hold // of each chain
 }
+
+// A hold is the most draws in a row at one position, and the length of their chain.
+type hold struct{ draws, of int }
 
 // Summarize estimates every column from the first [Draws.Len] draws of each chain, on up to the given number of
 // threads. The result does not depend on that number.
 //
 // Past 131,072 draws in all, quantiles and R-hat come from that many, evenly spaced. Means and variances use them all.
 func (d *Draws) Summarize(ctx context.Context, threads int) (Summary, error) {
-	// Neighbouring columns are read together, which saves reads once the draws are on disk.
-	const maxWidth = 16
-	width := max(1, min(maxWidth, 2*digestValues/max(1, d.Len()*len(d.chains))))
+	width := 1
+	if d.spill != nil { // neighbouring columns are read together, which saves reads
+		const maxWidth = 16
+		width = max(1, min(maxWidth, 2*digestValues/max(1, d.Len()*len(d.chains))))
+	}
 	var spans []span
 	for first := 0; first < len(d.variables); first += width {
 		spans = append(spans, span{first, min(first+width, len(d.variables))})
@@ -36,7 +43,7 @@ func (d *Draws) Summarize(ctx context.Context, threads int) (Summary, error) {
 	}
 	summary := Summary{Columns: columns, Chains: len(d.chains), Draws: d.Len()}
 	for i := range d.chains {
-		summary.longestHolds = append(summary.longestHolds, d.chains[i].longestHold)
+		summary.holds = append(summary.holds, hold{d.chains[i].longestHold, d.chains[i].length})
 	}
 	return summary, nil
 }
@@ -68,26 +75,42 @@ func (d *Draws) summarize(ctx context.Context, spans []span, threads int) ([]Col
 	scores := normalScores(d.Len() / d.blockLength() * len(d.chains))
 
 	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range max(1, min(threads, len(spans))) {
-		group.Go(func() error {
-			s := summarizer{draws: d.Len() * len(d.chains), scores: scores}
-			var digests []digest
-			var buffer []float64
-			for i := int(next.Add(1)) - 1; i < len(spans); i = int(next.Add(1)) - 1 {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				out := columns[starts[i]:starts[i+1]]
-				if err := d.digest(resize(&digests, len(out)), spans[i], &buffer); err != nil {
-					return err
-				}
-				for j := range out {
-					out[j] = s.column(d.variables[spans[i].first+j], &digests[j])
-				}
+	var group errgroup.Group
+	work := func() error {
+		s := summarizers.Get().(*summarizer)
+		defer summarizers.Put(s)
+		s.draws, s.scores = d.Len()*len(d.chains), scores
+		for i := int(next.Add(1)) - 1; i < len(spans); i = int(next.Add(1)) - 1 {
+			if err := ctx.Err(); err != nil {
+				return err
 			}
-			return nil
-		})
+			if err := s.span(columns[starts[i]:starts[i+1]], d, spans[i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return columns, group.Wait()
+	for range min(threads, len(spans)) - 1 {
+		group.Go(work)
+	}
+	// The caller works too, since waking another thread can take as long as a small summary.
+	if err := cmp.Or(work(), group.Wait()); err != nil {
+		return nil, err
+	}
+	return columns, nil
+}
+
+// summarizers keeps scratch space from one summary to the next: a run makes many.
+var summarizers = sync.Pool{New: func() any { return new(summarizer) }}
+
+// span summarises some neighbouring columns into out.
+func (s *summarizer) span(out []Column, d *Draws, columns span) error {
+	digests := resize(&s.digests, len(out))
+	if err := d.digest(digests, columns, &s.buffer); err != nil {
+		return err
+	}
+	for j := range out {
+		out[j] = s.column(d.variables[columns.first+j], &digests[j])
+	}
+	return nil
 }
