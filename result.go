@@ -26,7 +26,8 @@ type Tuning struct {
 	Friction float64 `json:"friction"`
 	Rotation float64 `json:"rotation"`
 	Thin     int     `json:"thin"`
-	// Transport is "diagonal", "low-rank" or "dense", and Rank the number of directions that it adds to the diagonal.
+	// Transport is "diagonal", "low-rank", "dense" or "nonlinear", and Rank the number of directions that it stretches
+	// beyond the coordinate axes.
 	Transport string `json:"transport"`
 	Rank      int    `json:"rank"`
 }

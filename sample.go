@@ -12,8 +12,8 @@ import (
 	"github.com/gyre-sampler/gyre/langevin"
 )
 
-var (
-	Jitter      = 0.2
+const (
+	jitter      = 0.2
 	maxHalvings = 10
 )
 
@@ -64,7 +64,7 @@ func warmUp(chains *ensemble.Ensemble, options Options) (*Result, error) {
 	outcome, err := warmup.Run(chains, warmup.Config{
 		Settings: langevin.Settings{
 			Step: options.Step, Friction: options.Friction, Rotation: *options.Rotation,
-			Jitter: Jitter, MaxHalvings: maxHalvings,
+			Jitter: jitter, MaxHalvings: maxHalvings,
 		},
 		Init:       options.Init,
 		InitRadius: *options.InitRadius,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gyre-sampler/gyre/estimate"
 	"github.com/gyre-sampler/gyre/internal/ensemble"
+	"github.com/gyre-sampler/gyre/internal/monitor"
 )
 
 // Chains meet after each batch of steps, to hand over their draws. Batches grow with the run, so that a slow model's
@@ -25,7 +26,7 @@ type sampler struct {
 
 	draws    *estimate.Draws
 	batches  [][]Draw
-	monitors []*monitor
+	monitors []*monitor.Monitor
 	kept     int // draws of each chain that the sink has had
 	progress Progress
 }
@@ -37,7 +38,7 @@ func newSampler(chains *ensemble.Ensemble, options Options, result *Result) *sam
 		batches: make([][]Draw, options.Chains),
 	}
 	for _, m := range chains.Members {
-		s.monitors = append(s.monitors, newMonitor(m.Dim))
+		s.monitors = append(s.monitors, monitor.New(m.Dim))
 	}
 	return s
 }
@@ -53,8 +54,8 @@ func (s *sampler) run(ctx context.Context) error {
 	}
 	r := s.result
 	r.Sampling = Effort{Steps: s.kept * r.Tuning.Thin, Gradients: s.chains.Gradients() - r.Warmup.Gradients, Time: time.Since(started)}
-	total := mergeTallies(s.monitors)
-	r.Acceptance, r.Divergences = float64(total.accepted)/float64(max(1, total.steps)), total.divergences
+	total := monitor.Total(s.monitors)
+	r.Acceptance, r.Divergences = float64(total.Accepted)/float64(max(1, total.Steps)), total.Divergences
 	return err
 }
 
@@ -117,13 +118,13 @@ func newBatch(chain, capacity, columns int) []Draw {
 
 func (s *sampler) nextDraw(m *ensemble.Member, draw *Draw) error {
 	*draw = Draw{Chain: draw.Chain, Values: draw.Values}
-	monitor, thin, before := s.monitors[m.Index], s.result.Tuning.Thin, m.Gradients
+	watch, thin, before := s.monitors[m.Index], s.result.Tuning.Thin, m.Gradients
 	for range thin {
 		t, err := m.Step()
 		if err != nil {
 			return err
 		}
-		monitor.observeStep(t)
+		watch.Step(t)
 		draw.Acceptance += t.Acceptance / float64(thin)
 		draw.Divergent = draw.Divergent || t.Divergent
 		if !t.Accepted {
@@ -131,7 +132,7 @@ func (s *sampler) nextDraw(m *ensemble.Member, draw *Draw) error {
 		}
 	}
 	p := m.Chain.Point()
-	monitor.observeDraw(p)
+	watch.Draw(p)
 	draw.LogDensity, draw.Gradients = p.LogDensity, int(m.Gradients-before)
 	return m.Constrain(draw.Values, p.X, m.Rand.Uint64())
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gyre-sampler/gyre/estimate"
+	"github.com/gyre-sampler/gyre/internal/monitor"
 )
 
 const (
@@ -30,7 +31,7 @@ func (s *sampler) runForDraws(ctx context.Context) error {
 		return err
 	}
 	if s.kept < s.options.Draws {
-		s.warnOfBudget(fmt.Sprintf("the budget of %d gradients ran out after %d of %d draws",
+		s.warnOfBudget(fmt.Sprintf("the budget for gradients, %d, ran out at draw %d of %d",
 			s.options.MaxGradients, s.kept, s.options.Draws))
 	}
 	return nil
@@ -60,8 +61,8 @@ func (s *sampler) runForESS(ctx context.Context) error {
 			}
 			ess, watched = s.result.Summary.ESS(), slowestColumns(s.result.Summary, goal)
 			if s.shouldGiveUp(goal / ess) {
-				s.warnOfBudget(fmt.Sprintf("the checks could not be met within the budget of %d gradients, of which %d were spent",
-					s.options.MaxGradients, s.chains.Gradients()))
+				s.warnOfBudget(fmt.Sprintf("the run stopped after %d gradients, as its budget of %d was too small for the checks",
+					s.chains.Gradients(), s.options.MaxGradients))
 				return nil
 			}
 		}
@@ -88,7 +89,7 @@ func (s *sampler) judge(ctx context.Context) (err error) {
 	if r.Summary, err = s.draws.Summarize(ctx, s.options.Threads); err != nil {
 		return err
 	}
-	r.Warnings = append(r.Summary.Check(s.options.ESS), checkMonitors(s.monitors, s.nameCoordinate)...)
+	r.Warnings = append(r.Summary.Check(s.options.ESS), monitor.Check(s.monitors, s.nameCoordinate)...)
 	return nil
 }
 
@@ -100,7 +101,7 @@ func (s *sampler) nameCoordinate(i int) string {
 func (s *sampler) warnOfBudget(what string) {
 	s.result.Warnings = append(s.result.Warnings, estimate.Warning{
 		Check:   estimate.OutOfBudget,
-		Message: what + ": --max-gradients, or Options.MaxGradients in Go, raises it",
+		Message: what + ": the max-gradients option raises it",
 	})
 }
 

@@ -148,7 +148,9 @@ func (c *Chain) refresh() {
 
 // nextStep moves on the Metropolis variate and the jitter, and returns the jittered step.
 func (c *Chain) nextStep() float64 {
-	c.uniform += min(0.6, Drift*c.settings.Step)
+	// The variate should last about as long as the momentum. Any longer, and it holds the chain in a badly mapped tail.
+	const driftRate, maxDrift = 0.5, 0.6
+	c.uniform += min(maxDrift, driftRate*c.settings.Step)
 	if c.uniform >= 1 {
 		c.uniform -= 2
 	}
@@ -158,8 +160,6 @@ func (c *Chain) nextStep() float64 {
 	}
 	return c.settings.Step * (1 + c.settings.Jitter*(2*c.jitter-1))
 }
-
-var Drift = 0.5
 
 func (c *Chain) makeCurrent(end *phase) {
 	for i, s := range c.spare {

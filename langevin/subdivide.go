@@ -5,7 +5,7 @@ import "math"
 // tolerance is the widest range of H along a path that counts as accurate. A range is the same in both directions of
 // time, and is known to be too wide as soon as it is. The idea of a reversible choice among subdivisions is that of
 // WALNUTS (Bou-Rabee, Carpenter, Kleppe and Liu 2025).
-var Tolerance = 2.0
+const tolerance = 2
 
 type verdict int
 
@@ -42,7 +42,7 @@ func (c *Chain) follow(start, scratch, other *phase, h float64, halvings int, po
 			}
 			break
 		}
-		if low, high = min(low, p.energyError), max(high, p.energyError); high-low > Tolerance {
+		if low, high = min(low, p.energyError), max(high, p.energyError); high-low > tolerance {
 			p.verdict = inaccurate
 			break
 		}

@@ -27,8 +27,6 @@ func newDesign(x simd.Matrix, hubs []int) design {
 	return d
 }
 
-var Ridge, RidgeQ = 4.0, 4.0
-
 // fitConditional fits the layer with the given hubs to a sample that is roughly standardised. independent is about how
 // many independent points the sample is worth.
 //
@@ -85,19 +83,19 @@ func fitConditional(s *Sample, hubs []int, independent float64) *conditional {
 // conditionalPenalty returns the precision of each parameter's prior, over the number of independent points. The
 // constant and the straight lines in the location belong to the Gaussian fit, and go nearly free.
 func conditionalPenalty(hubs int, independent float64) []float64 {
-	const free = 1e-3
+	const free, usual, product, offset = 1e-3, 4, 8, 0.25
 	m, l := locationFeatures(hubs), scaleFeatures(hubs)
 	penalty := make([]float64, m+l+1)
-	simd.Affine(penalty, 0, penalty, Ridge)
+	simd.Affine(penalty, 0, penalty, usual)
 	penalty[0], penalty[m] = free, free
 	for k := range hubs {
 		first := locationFeatures(k)
 		penalty[first] = free
 		for j := range k + 1 {
-			penalty[first+2+j] = RidgeQ * Ridge
+			penalty[first+2+j] = product
 		}
 	}
-	penalty[m+l] = Ridge / 16
+	penalty[m+l] = offset
 	simd.Affine(penalty, 1/independent, penalty, 0)
 	return penalty
 }

@@ -16,8 +16,6 @@ func (m *linear) stretchAll(s *Sample) {
 	}
 }
 
-var Keep = 0.01
-
 // stretchWorst adds those directions, out of the given number, in which the standardised sample is far enough from a
 // standard Gaussian to repay their cost.
 //
@@ -45,8 +43,8 @@ func (m *linear) stretchWorst(s *Sample, rank int) {
 
 	// A direction slows a step by up to a hundredth. It repays that if it removes as large a share of the divergence,
 	// or is so wide that the chain would be slow to cross it, or so narrow that it would limit the stride.
-	const wide, negligible = 1.5, 1e-4
-	worthwhile := Keep*max(0, remaining) + negligible*float64(freshX.Cols)
+	const share, wide, negligible = 0.01, 1.5, 1e-4
+	worthwhile := share*max(0, remaining) + negligible*float64(freshX.Cols)
 	for k, variance := range variances {
 		if positiveFinite(variance) && (gains[k] > worthwhile || variance > wide || variance < 1/wide) {
 			m.addDirection(directions.Row(k), variance)

@@ -32,15 +32,13 @@ func newGaussNewton(parameters, points int) *gaussNewton {
 	}
 }
 
-var Converged = 0.03
-
 // minimize improves the parameters in place, and returns the share of the sum of squares that is left. It leaves the
 // model evaluated at the result.
 //
 // The objective is log Σr² + Σ penaltyᵢ·parameterᵢ², which is a Gaussian prior with the noise level unknown. So the
 // penalty fades as the fit becomes exact.
 func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float64) float64 {
-	const maxIterations, maxHalvings = 12, 6
+	const maxIterations, maxHalvings, converged = 12, 6, 0.03
 	n := len(parameters)
 	jacobian, normal := g.jacobian.Slice(0, n), simd.Matrix{Rows: n, Cols: n, Data: g.normal.Data[:n*n]}
 	step, trial, descent := g.step[:n], g.trial[:n], g.descent[:n]
@@ -80,7 +78,7 @@ func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float6
 		if objective == previous {
 			model.residuals(g.r, parameters)
 		}
-		if !(previous-objective > Converged) {
+		if !(previous-objective > converged) {
 			break
 		}
 	}

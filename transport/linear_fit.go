@@ -43,7 +43,7 @@ func fitLinear(s *Sample, fallback []float64, maxRank int) *linear {
 		} else {
 			m.stretchWorst(scaled, rank)
 		}
-		if rank < dim && m.rank() > 0 && Alternate {
+		if rank < dim && m.rank() > 0 {
 			// The scales had to answer for the directions too. Now they need not, and the directions come out cleaner.
 			m = newDiagonal(meanX, m.rescaled(scaled))
 			m.stretchWorst(s.standardized(meanX, meanGradient, m.scale), rank)
@@ -52,8 +52,6 @@ func fitLinear(s *Sample, fallback []float64, maxRank int) *linear {
 	m.recentre(meanGradient)
 	return m
 }
-
-var Alternate = true
 
 // rescaled returns the scales that suit what is left of the sample once the stretched directions are taken out.
 func (m *linear) rescaled(scaled *Sample) []float64 {

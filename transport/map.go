@@ -63,6 +63,18 @@ func (m *Map) Kind() string {
 	}
 }
 
+// TailPower returns the fastest power of z that the map gives to one tail of one coordinate. It is 1 for Gaussian tails
+// and 2 for exponential ones.
+func (m *Map) TailPower() float64 {
+	power := 1.0
+	if shaped, ok := m.layers[len(m.layers)-1].(*marginal); ok {
+		for _, s := range shaped.shapes {
+			power = max(power, s.delta+math.Abs(s.kappa))
+		}
+	}
+	return power
+}
+
 // Variances returns the variance of each coordinate of x under the best Gaussian approximation.
 func (m *Map) Variances() []float64 { return m.gaussian.variances() }
 

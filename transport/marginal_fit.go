@@ -7,9 +7,11 @@ import (
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
-const shapeParameters = 4
-
-var ShapeGain, ShapeRidge = 0.15, 1.0
+const (
+	shapeParameters = 4
+	// minShapeGain is the least share of its coordinate's divergence that a shape must remove.
+	minShapeGain = 0.15
+)
 
 // fitMarginal gives a shape to each coordinate of a roughly standardised sample that clearly gains by one. independent
 // is about how many independent points the sample is worth.
@@ -22,15 +24,15 @@ func fitMarginal(s *Sample, independent float64) *marginal {
 	m := &marginal{}
 	solver := newGaussNewton(shapeParameters, s.Len())
 	model := &shapeModel{last: make([]float64, s.Len())}
-	penalty := []float64{1e-3, 1e-3, ShapeRidge / independent, ShapeRidge / independent}
+	penalty := []float64{1e-3, 1e-3, 1 / independent, 1 / independent}
 	for i := range x.Rows {
 		r := residuals.Row(i)
-		if gain := curvatureGain(x.Row(i), r); !(gain > max(worthwhile, (ShapeGain/2+2/independent)*simd.Dot(r, r))) {
+		if gain := curvatureGain(x.Row(i), r); !(gain > max(worthwhile, (minShapeGain/2+2/independent)*simd.Dot(r, r))) {
 			continue
 		}
 		model.x, model.gradient = x.Row(i), gradient.Row(i)
 		parameters := make([]float64, shapeParameters)
-		if solver.minimize(model, parameters, penalty) < 1-ShapeGain {
+		if solver.minimize(model, parameters, penalty) < 1-minShapeGain {
 			m.coordinates, m.shapes = append(m.coordinates, i), append(m.shapes, newShape(parameters))
 		}
 	}

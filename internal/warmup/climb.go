@@ -15,16 +15,16 @@ const (
 	climbMemory     = 12   // secant pairs
 	climbGradients  = 1000 // at most
 	lineSearchTries = 30
+	// The moves over which the height, and the mass, must make progress.
+	heightPatience, massPatience = 4, 10
 )
-
-var MassPatience = 10
-var ClimbTol, ClimbTolDim, ClimbPatience = 1.0, 0.1, 4
 
 // A climber brings a chain from its start to where the density is high, by L-BFGS (Liu and Nocedal 1989) on top of the
 // diagonal scaling of Gilbert and Lemaréchal (1989).
 //
 // It stops as soon as progress is small beside the d/2 by which typical points lie below a mode. The mode itself is
-// not wanted: in a centred hierarchy it lies at the bottom of a funnel.
+// not wanted: in a centred hierarchy it lies at the bottom of a funnel. So, like Pathfinder (Zhang, Carpenter, Gelman
+// and Vehtari 2022), it returns the point on its path with the most mass around it, and not the highest.
 type climber struct {
 	member    *ensemble.Member
 	at, trial *langevin.Point
@@ -49,7 +49,7 @@ func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.P
 		variances: make([]float64, m.Dim), direction: make([]float64, m.Dim),
 	}
 	simd.Affine(c.variances, 0, c.variances, 1)
-	enough := ClimbTol + ClimbTolDim*float64(m.Dim)
+	enough := 1 + float64(m.Dim)/10
 	origin, heights := slices.Clone(start.X), []float64{start.LogDensity}
 	best, bestVariances := newPoint(m.Dim), make([]float64, m.Dim)
 	bestMass, sinceBest := math.Inf(-1), 0
@@ -61,13 +61,13 @@ func climb(m *ensemble.Member, start *langevin.Point, budget int64) (*langevin.P
 			copy(bestVariances, c.variances)
 			best.LogDensity, bestMass, sinceBest = c.at.LogDensity, mass, 0
 		}
-		if sinceBest++; sinceBest > MassPatience || m.Gradients >= min(budget, climbGradients) {
+		if sinceBest++; sinceBest > massPatience || m.Gradients >= min(budget, climbGradients) {
 			break
 		}
 		slope := c.chooseDirection()
-		if n := len(heights) - 1; n >= ClimbPatience {
+		if n := len(heights) - 1; n >= heightPatience {
 			// What the slope promises may lie beyond the edge.
-			if gained := heights[n] - heights[n-ClimbPatience]; gained < enough && (c.atEdge || gained+slope/2 < enough) {
+			if gained := heights[n] - heights[n-heightPatience]; gained < enough && (c.atEdge || gained+slope/2 < enough) {
 				break
 			}
 		}

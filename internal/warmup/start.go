@@ -69,8 +69,8 @@ func findStart(m *ensemble.Member, first []float64, config Config) (*langevin.Po
 		case len(config.Init) > 0:
 			return nil, fmt.Errorf("cannot start from the initial values (%w): give others", err)
 		case attempt == maxStartAttempts || config.InitRadius == 0:
-			return nil, fmt.Errorf("found no starting point within %g of the origin in %d tries (last: %w): "+
-				"give initial values with --init, or Options.Init in Go", config.InitRadius, attempt, err)
+			return nil, fmt.Errorf("found no starting point within %g of the origin (try %d, the last: %w): "+
+				"give initial values with the init option", config.InitRadius, attempt, err)
 		}
 		scatter(p.X, config.InitRadius, m.Rand)
 	}

@@ -6,27 +6,36 @@ import (
 	"github.com/gyre-sampler/gyre/langevin"
 )
 
-// A perfect map accepts any step, so the step needs limits of its own: as h nears π the squares stop mixing, and a
-// stride much above 2.5 loses the tails of a target that is not quite Gaussian.
-var (
+const (
+	// A perfect map accepts any step, so the step needs limits of its own: as h nears π the squares stop mixing, and a
+	// stride much above 2.5 loses the tails of a target that is not quite Gaussian.
 	maxStep   = math.Pi / 2
-	MaxStride = 2.5
+	maxStride = 2.5
 	minStride = 1e-12
-)
+	// A map can only guess at heavy tails beyond the points that it was fitted to. Long strides propose nothing but
+	// what it expects, and so would never find out more.
+	heavyTailPower, heavyTailStride = 1.3, 0.8
 
-// A rejection reverses the motion, so its harm is that of added friction, and what matters is the rate for each unit
-// of distance. The floor stops noise in the density, which no stride removes, from driving the stride to zero.
-var (
-	Kappa         = 0.075
-	MinRejections = 0.045
+	// A rejection reverses the motion, so its harm is that of added friction, and what matters is the rate for each unit
+	// of distance. The floor stops noise in the density, which no stride removes, from driving the stride to zero.
+	rejectionsPerStride = 0.075
+	minRejections       = 0.045
 	// At the edge of the support a reversal is much like a bounce, and does less harm.
-	MaxBlocked = 0.2
+	maxBlocked = 0.2
 )
 
-// strideLimit returns the longest stride allowed at the settings' rotation.
-func strideLimit(s langevin.Settings) float64 {
+// longestStride returns the longest stride allowed at the settings' rotation.
+func longestStride(s langevin.Settings) float64 {
 	s.Step = maxStep
-	return min(MaxStride, s.Stride())
+	return min(maxStride, s.Stride())
+}
+
+// strideLimit returns the longest stride allowed under the pool's map.
+func (w *warmup) strideLimit() float64 {
+	if w.transport.TailPower() > heavyTailPower {
+		return heavyTailStride
+	}
+	return longestStride(w.config.Settings)
 }
 
 // A probe is what one step showed about its stride.
@@ -59,7 +68,7 @@ func bestStride(probes []probe, limit float64) float64 {
 			}
 		}
 		count := float64(len(probes))
-		return rejected <= max(MinRejections, Kappa*stride)*count && blocked <= MaxBlocked*count
+		return rejected <= max(minRejections, rejectionsPerStride*stride)*count && blocked <= maxBlocked*count
 	}
 	if acceptable(limit) {
 		return limit

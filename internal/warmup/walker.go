@@ -22,7 +22,7 @@ type walker struct {
 
 // A window is what a chain has seen under one map.
 type window struct {
-	under *transport.Map
+	under      *transport.Map
 	sample     transport.Sample
 	probes     []probe // one for each step
 	logDensity float64 // summed over the steps
@@ -73,7 +73,7 @@ func (w *walker) walk(steps, every int, pool langevin.Settings) error {
 		}
 		seen := probe{settings.Stride(), t.EnergyError, t.Blocked}
 		if w.own != nil {
-			w.ownStride = seen.nudge(strideLimit(pool))
+			w.ownStride = seen.nudge(longestStride(pool))
 		}
 		if t.Blocked {
 			w.Chain.Redraw() // the climb may end in a corner, where the reversed motion is blocked too

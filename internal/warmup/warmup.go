@@ -7,24 +7,25 @@
 package warmup
 
 import (
-	"fmt"
-	"math"
-	"os"
 	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/ensemble"
-	"github.com/gyre-sampler/gyre/internal/simd"
 	"github.com/gyre-sampler/gyre/langevin"
 	"github.com/gyre-sampler/gyre/transport"
 )
 
-var Debug = os.Getenv("GYRE_DEBUG") != ""
-var MinIndep, Good = 20.0, 0.02
-var Share, First, Growth, Settle, RankF, Final = 0.08, 32, 1.7, 3.0, 1.5, 0.25
-
 const (
 	maxGradients = 250_000
-	// plannedESS is the run that warm-up is sized for. Using the one asked for would make its draws depend on it.
+
+	firstWindowSteps = 32 // over all chains
+	minWindowSteps   = 8  // of each
+	windowGrowth     = 1.7
+	// Up to quickWindows times, a window does not grow after a fit that cut the divergence quickGain-fold.
+	quickWindows, quickGain = 8, 10
+
+	// The last window costs lastShare of the steps that plannedESS effective samples are expected to. Planning for the
+	// number asked for would make the draws depend on it.
+	lastShare  = 0.08
 	plannedESS = 1000
 )
 
@@ -55,21 +56,12 @@ type warmup struct {
 	config  Config
 	walkers []*walker
 
+	// The pool's map and stride. The stride is 0 until the first fit.
 	transport *transport.Map
 	stride    float64
-	windows   int // completed
-	steps     int
-	notes     []string // for each chain
-}
 
-// A review is what one window showed.
-type review struct {
-	// fresh is the Fisher divergence of the map that the window ran under, and fitted that of the map fitted to it.
-	fresh, fitted float64
-	// halfLife is the distance, in units of stride, over which the slowest coordinate stays correlated.
-	halfLife float64
-	// together says that all chains were in the pool, and stay there.
-	together bool
+	windows, steps int      // completed
+	notes          []string // for each chain
 }
 
 // Run warms up the chains.
@@ -85,30 +77,22 @@ func Run(chains *ensemble.Ensemble, config Config) (Outcome, error) {
 		return Outcome{}, err
 	}
 	w.transport = w.walkers[0].own
-	if Debug {
-		for _, m := range chains.Members {
-			fmt.Println("climb", m.Gradients, m.Chain.Point().LogDensity)
-		}
-	}
 
-	var last review
-	for steps := max(8, First/count); ; {
-		var err error
-		if last, err = w.window(steps); err != nil {
+	for steps := max(minWindowSteps, firstWindowSteps/count); ; {
+		r, err := w.window(steps)
+		if err != nil {
 			return Outcome{}, err
 		}
-		if w.finished(last, steps) {
-			break
+		if w.finished(r, steps) {
+			return w.freeze(r), nil
 		}
-		const quickWindows, quickGain = 8, 10
-		if w.windows > 1 && (last.fresh < quickGain*last.fitted || w.good(last) || w.windows > quickWindows) {
-			steps = int(float64(steps) * Growth)
+		if improving := r.fresh > quickGain*r.fitted && !r.good(); w.windows > quickWindows || w.windows > 1 && !improving {
+			steps = int(float64(steps) * windowGrowth)
 		}
-		if 2*int64(steps*count) > config.Budget-chains.Gradients() {
-			break
+		if 2*int64(steps*count) > config.Budget-chains.Gradients() { // subdivided steps cost more than one
+			return w.freeze(r), nil
 		}
 	}
-	return w.freeze(last)
 }
 
 func (w *warmup) each(work func(*walker) error) error {
@@ -116,114 +100,20 @@ func (w *warmup) each(work func(*walker) error) error {
 	return w.chains.Each(func(m *ensemble.Member) error { return work(w.walkers[m.Index]) })
 }
 
-// good reports whether the map was already too near the target for a better one to matter.
-func (w *warmup) good(r review) bool { return r.fresh < Good }
-
 // finished reports whether another window would cost more than it is likely to save.
 func (w *warmup) finished(r review, steps int) bool {
-	const minDistance = 10 // that each chain should cover in its last window
-	settled := r.together && (r.fresh < Settle*r.fitted || w.good(r)) && float64(steps)*w.stride > minDistance
-	samplingSteps := plannedESS * 3 * max(1, r.halfLife) / w.stride
-	return settled && (w.good(r) && steps*len(w.walkers) >= 50 || float64(steps*len(w.walkers)) >= Share*samplingSteps)
-}
-
-// window walks, and then refits the transport.
-func (w *warmup) window(steps int) (review, error) {
-	count, dim := len(w.walkers), w.transport.Dim()
-	const maxValues = 4 << 20
-	maxPoints := max(8*count, 100, min(max(1000, 4*dim), maxValues/dim))
-	every := (steps*count + maxPoints - 1) / maxPoints
-	together := !slices.ContainsFunc(w.walkers, func(c *walker) bool { return c.own != nil })
-	before := w.chains.Gradients()
-	if err := w.walk(steps, every); err != nil {
-		return review{}, err
+	const minDistance, minSteps = 10, 50 // in the last window: of each chain, and of all
+	total := float64(steps * len(w.walkers))
+	if !r.together || float64(steps)*w.stride < minDistance || total < minSteps {
+		return false
 	}
-	w.windows++
-
-	pooled := w.regroup()
-	r := review{together: together && len(pooled) == count}
-	var sample transport.Sample
-	var points []simd.Matrix
-	var blocked, distance float64
-	for _, c := range pooled {
-		sample.Join(&c.sample)
-		points = append(points, c.sample.Points())
-		r.fresh += c.residual / float64(steps*len(pooled))
-		for _, p := range c.probes {
-			distance += p.stride / float64(steps*len(pooled))
-			if p.blocked {
-				blocked += 1 / float64(steps*len(pooled))
-			}
-		}
-	}
-	r.halfLife = float64(halfLife(points)*every) * distance
-	var limits transport.Limits
-	const oftenBlocked = 0.02
-	if together && blocked > oftenBlocked {
-		sample.Confine()
-	} else if independent := distance * float64(steps*len(pooled)) / max(1, r.halfLife); r.together && independent > MinIndep {
-		limits.Independent = min(independent, float64(sample.Len()))
-	}
-	// The fit's eigenproblems should cost less than the window's gradients, at some tens of operations a coordinate.
-	limits.Rank = max(32, int(RankF*math.Cbrt(float64(w.chains.Gradients()-before)*float64(dim))))
-	if !r.together || !w.good(r) {
-		w.transport = transport.Fit(&sample, w.transport, limits)
-	}
-	for _, c := range pooled {
-		r.fitted += w.transport.Divergence(&c.sample) / float64(len(pooled))
-	}
-	if Debug {
-		fmt.Printf("window %d steps %d grads %d fresh %.3g fitted %.3g rank %d stride %.3g half %.2g pooled %d |", w.windows, steps, w.chains.Gradients(), r.fresh, r.fitted, w.transport.Rank(), w.stride, r.halfLife, len(pooled))
-		for _, c := range w.walkers {
-			fmt.Printf(" %.1f", c.height())
-		}
-		fmt.Println()
-	}
-	if !(r.fresh < Settle*r.fitted) || w.stride == 0 {
-		// The old stride says little about so different a map.
-		w.stride = max(w.stride, minStride, min(strideLimit(w.config.Settings), 0.5/math.Sqrt(math.Sqrt(r.fitted))))
-	}
-
-	for _, c := range w.walkers {
-		if c.own == nil {
-			c.startWindow(w.transport)
-		} else {
-			c.own = transport.Fit(&c.sample, c.own, transport.Limits{Rank: limits.Rank})
-			c.startWindow(c.own)
-		}
-	}
-	return r, nil
-}
-
-// walk takes the steps in stretches that double, and after each tunes the stride to what the pool saw in the later
-// three quarters of the steps so far.
-func (w *warmup) walk(steps, every int) error {
-	var probes []probe
-	for done, stretch := 0, max(2, steps/16); done < steps; stretch = done {
-		if done+stretch*3/2 > steps {
-			stretch = steps - done
-		}
-		settings := w.config.Settings.WithStride(w.stride)
-		if err := w.each(func(c *walker) error { return c.walk(stretch, every, settings) }); err != nil {
-			return err
-		}
-		done += stretch
-		probes = probes[:0]
-		for _, c := range w.walkers {
-			if c.own == nil {
-				probes = append(probes, c.probes[done/4:]...)
-			}
-		}
-		if len(probes) > 0 {
-			w.stride = min(4*w.stride, bestStride(probes, strideLimit(w.config.Settings)))
-		}
-	}
-	w.steps += steps
-	return nil
+	const distancePerSample = 3 // half-lives
+	samplingSteps := plannedESS * distancePerSample * max(1, r.halfLife) / w.stride
+	return r.good() || r.settled() && total >= lastShare*samplingSteps
 }
 
 // freeze fixes the settings for sampling.
-func (w *warmup) freeze(last review) (Outcome, error) {
+func (w *warmup) freeze(last review) Outcome {
 	settings := w.config.Settings
 	if settings.Step == 0 {
 		settings = settings.WithStride(w.stride)
@@ -232,13 +122,15 @@ func (w *warmup) freeze(last review) (Outcome, error) {
 		c.Place(c.Chain.Point(), w.transport)
 		c.Chain.SetStep(settings.Step, settings.MaxHalvings)
 	}
+	// Even on a perfect Gaussian the squares stay correlated over about one unit of distance. No warm-up can vouch for
+	// a memory that is long beside itself.
 	const maxThin = 1000
+	thin := min(max(1, last.halfLife)/settings.Stride(), float64(w.steps/minWindowSteps), maxThin)
 	return Outcome{
 		Transport: w.transport,
 		Settings:  settings,
-		// Even on a perfect Gaussian the squares stay correlated over about one unit of distance.
-		Thin:  int(max(1, min(maxThin, max(1, last.halfLife)/settings.Stride()))),
-		Steps: w.steps,
-		Notes: slices.DeleteFunc(w.notes, func(note string) bool { return note == "" }),
-	}, nil
+		Thin:      max(1, int(thin)),
+		Steps:     w.steps,
+		Notes:     slices.DeleteFunc(w.notes, func(note string) bool { return note == "" }),
+	}
 }
