@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -30,26 +29,19 @@ func fitNonlinear(s *Sample, gaussian *linear, limits Limits) [][]layer {
 		maxHubs = maxHubsSmall
 	}
 	whitened := s.through(gaussian)
-	hubs := chooseHubs(whitened, max(1, min(maxHubs, int(limits.Independent/pointsPerHub))))
+	hubs := chooseHubs(s, whitened, max(1, min(maxHubs, int(limits.Independent/pointsPerHub))), limits.Independent)
 	f := nonlinearFit{s, hubs, gaussian.variances(), limits}
 
 	forms := [][]layer{f.withShapes(whitened, gaussian), f.linearFirst()}
 	if len(hubs) < dim-1 { // otherwise no correlation remains given the hubs, and the two orders are one
-		forms = append(forms, f.conditionalFirst())
+		return append(forms, f.conditionalFirst())
+	}
+	const fewHubs = 4
+	if len(hubs) > 1 && len(hubs) <= fewHubs { // which of two leading hubs depends on the other is hard to see beforehand
+		f.hubs = slices.Concat([]int{hubs[1], hubs[0]}, hubs[2:])
+		forms = append(forms, f.linearFirst())
 	}
 	return forms
-}
-
-// chooseHubs returns the coordinates of a whitened sample with the largest residuals, the largest first. A hub's
-// residual gathers the misfit of all the coordinates that depend on it.
-func chooseHubs(s *Sample, count int) []int {
-	_, sizes := moments(s.residuals())
-	order := make([]int, len(sizes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(sizes[j], sizes[i]) })
-	return order[:min(count, len(order))]
 }
 
 // withShapes appends a marginal layer, if the sample on the inner side of the others calls for one.

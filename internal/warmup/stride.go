@@ -8,9 +8,9 @@ import (
 
 const (
 	// A perfect map accepts any step, so the step needs limits of its own: as h nears π the squares stop mixing, and a
-	// stride much above 2.5 loses the tails of a target that is not quite Gaussian.
+	// stride much above 2 sticks in the tails of a target that is not quite Gaussian.
 	maxStep   = math.Pi / 2
-	maxStride = 2.5
+	maxStride = 2
 	minStride = 1e-12
 	// A map can only guess at heavy tails beyond the points that it was fitted to. Long strides propose nothing but
 	// what it expects, and so would never find out more.

@@ -22,7 +22,10 @@ type review struct {
 }
 
 // good reports whether the map was already too near the target for a better one to matter.
-func (r review) good() bool { return r.together && r.fresh < 0.02 }
+func (r review) good() bool { return r.together && !r.confined() && r.fresh < 0.02 }
+
+// confined reports whether the target has an edge, which the divergence knows nothing of.
+func (r review) confined() bool { return r.blocked > 0.02 }
 
 // settled reports whether refitting gained no more than a fit to the same points can by chance.
 func (r review) settled() bool { return r.fresh < 3*r.fitted }
@@ -121,13 +124,13 @@ func (w *warmup) refit(pooled []*walker, r review, rank int) (divergence float64
 	for _, c := range pooled {
 		sample.Join(&c.sample)
 	}
-	const oftenBlocked, minIndependent = 0.02, 20
+	const minDistance = 25 // any less shows only the neighbourhood of the chains
 	limits := transport.Limits{Rank: rank}
-	switch independent := r.distance / max(1, r.halfLife); {
-	case w.windows > 1 && r.blocked > oftenBlocked:
+	switch {
+	case w.windows > 1 && r.confined():
 		sample.Confine()
-	case r.together && independent > minIndependent:
-		limits.Independent = min(independent, float64(sample.Len()))
+	case r.together && r.distance > minDistance:
+		limits.Independent = min(r.distance/max(1, r.halfLife), float64(sample.Len()))
 	}
 	w.transport = transport.Fit(&sample, w.transport, limits)
 	for _, c := range pooled {

@@ -1,0 +1,80 @@
+package transport
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+)
+
+// chooseHubs returns up to count coordinates on which the rest seem to depend most, the strongest first.
+//
+// Up to half are those that clearly set the scale of others. The rest have the largest residuals in the whitened sample,
+// since a hub's residual gathers the misfit of all the coordinates that depend on it.
+func chooseHubs(s, whitened *Sample, count int, independent float64) []int {
+	influence, byChance := scaleInfluence(s, independent)
+	var hubs []int
+	for _, i := range descending(influence) {
+		if 2*len(hubs) >= count || !(influence[i] > byChance) {
+			break
+		}
+		hubs = append(hubs, i)
+	}
+	_, residuals := moments(whitened.residuals())
+	for _, i := range descending(residuals) {
+		if len(hubs) < count && !slices.Contains(hubs, i) {
+			hubs = append(hubs, i)
+		}
+	}
+	return hubs
+}
+
+// scaleInfluence returns, for each coordinate, the sum of its squared correlations with the log sizes of the other
+// coordinates' gradients. It also returns a value that chance seldom reaches.
+func scaleInfluence(s *Sample, independent float64) (influence []float64, byChance float64) {
+	const maxWitnesses = 128 // keeps the work linear in the dimension
+	dim := s.x.Cols
+	witnesses := make([]int, min(dim, maxWitnesses))
+	for k := range witnesses {
+		witnesses[k] = k * dim / len(witnesses)
+	}
+	sizes := columns(s.gradient, witnesses)
+	simd.Mul(sizes.Data, sizes.Data, sizes.Data)
+	simd.Log(sizes.Data, sizes.Data)
+	correlations := project(unitRows(transpose(s.x)), unitRows(sizes))
+	for k, i := range witnesses {
+		correlations.Row(i)[k] = 0
+	}
+	influence = make([]float64, dim)
+	for i := range influence {
+		influence[i] = simd.Dot(correlations.Row(i), correlations.Row(i))
+	}
+	// The log size of a gradient is mostly noise, which renews faster than the slowest coordinate does.
+	count, points := float64(len(witnesses)), min(float64(s.Len()), 4*independent)
+	return influence, (count + 4*math.Sqrt(2*count)) / points
+}
+
+// unitRows centres each row of m and scales it to length 1, in place. A constant or infinite row becomes zero.
+func unitRows(m simd.Matrix) simd.Matrix {
+	for i := range m.Rows {
+		row := m.Row(i)
+		simd.Affine(row, 1, row, -simd.Sum(row)/float64(len(row)))
+		if length := norm(row); positiveFinite(length) {
+			simd.Affine(row, 1/length, row, 0)
+		} else {
+			clear(row)
+		}
+	}
+	return m
+}
+
+// descending returns the indices of the values, from the largest value to the smallest.
+func descending(values []float64) []int {
+	order := make([]int, len(values))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(values[j], values[i]) })
+	return order
+}
