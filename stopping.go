@@ -51,18 +51,18 @@ func (s *sampler) runForESS(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		ess := estimate.Summary{Columns: slowest}.ESS()
+		ess := leastCredit(slowest)
 		if ess >= goal || s.shouldGiveUp(goal/ess) {
 			if err := s.judge(ctx); err != nil {
 				return err
 			}
-			if len(s.result.Warnings) == 0 {
-				return nil
-			}
-			ess, watched = s.result.Summary.ESS(), slowestColumns(s.result.Summary, goal)
-			if s.shouldGiveUp(goal / ess) {
+			ess, watched = leastCredit(s.result.Summary.Columns), slowestColumns(s.result.Summary.Columns, goal)
+			passed, givingUp := len(s.result.Warnings) == 0, s.shouldGiveUp(goal/ess)
+			if givingUp && !passed {
 				s.warnOfBudget(fmt.Sprintf("the run stopped after %d gradients, as its budget of %d was too small for the checks",
 					s.chains.Gradients(), s.options.MaxGradients))
+			}
+			if givingUp || passed && ess >= goal {
 				return nil
 			}
 		}
@@ -105,15 +105,33 @@ func (s *sampler) warnOfBudget(what string) {
 	})
 }
 
+// credit returns the effective sample size that the stopping rule credits a column with. In a short run one excursion can
+// make light tails look heavy, so a variance is excused only once the quantiles are well past the goal.
+func credit(c estimate.Column) float64 {
+	const excuse = 3
+	judged, _ := c.ESS()
+	if c.ESSVar < judged {
+		return max(c.ESSVar, judged/excuse)
+	}
+	return judged
+}
+
+func leastCredit(columns []estimate.Column) float64 {
+	least := math.Inf(1)
+	for _, c := range columns {
+		least = min(least, credit(c))
+	}
+	return least
+}
+
 // slowestColumns returns the indices of the few columns that are furthest short of the goal.
-func slowestColumns(summary estimate.Summary, goal float64) []int {
-	sizes := make([]float64, len(summary.Columns))
+func slowestColumns(columns []estimate.Column, goal float64) []int {
 	var short []int
-	for i, c := range summary.Columns {
-		if sizes[i], _ = c.ESS(); sizes[i] < goal {
+	for i, c := range columns {
+		if credit(c) < goal {
 			short = append(short, i)
 		}
 	}
-	slices.SortStableFunc(short, func(i, j int) int { return cmp.Compare(sizes[i], sizes[j]) })
+	slices.SortStableFunc(short, func(i, j int) int { return cmp.Compare(credit(columns[i]), credit(columns[j])) })
 	return short[:min(len(short), watchedColumns)]
 }
