@@ -12,8 +12,15 @@ import (
 // MaxDim is the largest number of coordinates. Matrices are held dense.
 const MaxDim = 4096
 
-// rounding is the share of a matrix's largest entry by which it may miss a symmetry, or fail to commute.
-const rounding = 1e-10
+const (
+	// rounding is the share of a matrix's largest entry by which it may miss a symmetry, or fail to commute.
+	rounding = 1e-10
+	// maxCondition is the largest ratio of two eigenvalues of linked coordinates. Rounding blurs the smaller one by
+	// 10⁻¹⁶ of the larger.
+	maxCondition = 1e12
+	// extreme bounds entries, and the inverses of eigenvalues, so that their products do not overflow.
+	extreme = 1e40
+)
 
 func checkDim(name string, dim int) error {
 	if dim < 1 || dim > MaxDim {
@@ -22,19 +29,25 @@ func checkDim(name string, dim int) error {
 	return nil
 }
 
-// square returns a copy of a, if it is square and finite.
-func square(name string, a mat.Matrix) (linalg.Matrix, error) {
+func squareSize(name string, a mat.Matrix) (int, error) {
 	rows, cols := a.Dims()
 	if rows != cols {
-		return linalg.Matrix{}, fmt.Errorf("%s is %d by %d: give a square matrix", name, rows, cols)
+		return 0, fmt.Errorf("%s is %d by %d: give a square matrix", name, rows, cols)
 	}
-	if err := checkDim(name, rows); err != nil {
+	return rows, checkDim(name, rows)
+}
+
+// square returns a copy of a, if it is square and finite.
+func square(name string, a mat.Matrix) (linalg.Matrix, error) {
+	cols, err := squareSize(name, a)
+	if err != nil {
 		return linalg.Matrix{}, err
 	}
 	m := linalg.From(a)
 	for i, v := range m.Data {
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return m, fmt.Errorf("%s has %g in row %d, column %d: give finite numbers", name, v, i/cols+1, i%cols+1)
+		if !(math.Abs(v) <= extreme) {
+			return m, fmt.Errorf("%s has %g in row %d, column %d: give finite numbers, up to %g in size",
+				name, v, i/cols+1, i%cols+1, extreme)
 		}
 	}
 	return m, nil
@@ -70,4 +83,48 @@ func mirrorError(name string, sign float64, i, j int, lower, upper float64) erro
 	}
 	return fmt.Errorf("%s is not %s: entries (%d, %d) and (%d, %d) are %g and %g, and must be %s",
 		name, kind, j, i, i, j, upper, lower, relation)
+}
+
+// positiveDefinite returns a copy of a and its eigenvectors. A nil a is the identity of size dim.
+func positiveDefinite(name string, a mat.Matrix, dim int) (m linalg.Matrix, modes linalg.Symmetric, err error) {
+	if a == nil {
+		m = linalg.Scalar(dim, 1)
+		return m, linalg.Symmetric{Values: linalg.Diagonal(m), Vectors: m}, nil
+	}
+	if m, err = mirrored(name, a, 1); err != nil {
+		return m, modes, err
+	}
+	if modes, err = linalg.NewSymmetric(m); err != nil {
+		return m, modes, err
+	}
+	for _, group := range linalg.Components(0, m) {
+		least, most := math.Inf(1), 0.0
+		for _, i := range group {
+			least, most = min(least, modes.Values[i]), max(most, modes.Values[i])
+		}
+		switch {
+		case least < -most/maxCondition:
+			return m, modes, fmt.Errorf("%s is not positive definite: it has the eigenvalue %.6g", name, least)
+		case least < max(most/maxCondition, 1/extreme):
+			return m, modes, fmt.Errorf("%s is not positive definite to working precision: its eigenvalues run from "+
+				"%.3g to %.3g; rescale the coordinates, or remove those that depend on others", name, least, most)
+		}
+	}
+	return m, modes, nil
+}
+
+// commutator returns the size of ja − aj, for a skew j and a symmetric a. Each entry is measured against the
+// diagonal entries of a that it involves, so that a stiff coordinate does not hide a mismatch between soft ones.
+func commutator(j, a linalg.Matrix) (size float64) {
+	top := linalg.MaxAbs(j)
+	if top == 0 {
+		return 0
+	}
+	product := linalg.MulTrans(j, a)
+	for r := range a.Rows {
+		for c := range r + 1 {
+			size = max(size, math.Abs(product.Row(r)[c]+product.Row(c)[r])/max(a.Row(r)[r], a.Row(c)[c]))
+		}
+	}
+	return size / top
 }

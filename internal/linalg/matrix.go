@@ -61,10 +61,37 @@ func Transpose(a Matrix) Matrix {
 // MulTrans returns a bᵀ.
 func MulTrans(a, b Matrix) Matrix {
 	product := New(a.Rows, b.Rows)
-	if len(product.Data) > 0 && a.Cols > 0 {
-		simd.MulTrans(product, a, b)
+	if len(product.Data) == 0 || a.Cols == 0 {
+		return product
 	}
+	if diagonal := Diagonal(b); diagonal != nil { // unit masses and scalar frictions should cost nothing
+		for i := range a.Rows {
+			simd.Mul(product.Row(i), a.Row(i), diagonal)
+		}
+		return product
+	}
+	if Diagonal(a) != nil {
+		return Transpose(MulTrans(b, a))
+	}
+	simd.MulTrans(product, a, b)
 	return product
+}
+
+// Diagonal returns the diagonal of a if a is square and has no other entries, and otherwise nil.
+func Diagonal(a Matrix) []float64 {
+	if a.Rows != a.Cols {
+		return nil
+	}
+	diagonal := make([]float64, a.Rows)
+	for i := range diagonal {
+		for j, v := range a.Row(i) {
+			if v != 0 && i != j {
+				return nil
+			}
+		}
+		diagonal[i] = a.Row(i)[i]
+	}
+	return diagonal
 }
 
 // Mul returns a b.
