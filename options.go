@@ -115,6 +115,11 @@ func (o Options) check(dim int) error {
 		if len(x) != dim {
 			return fmt.Errorf("starting point %d has %d coordinates, but the target has %d", i+1, len(x), dim)
 		}
+		for j, v := range x {
+			if math.IsNaN(v - v) {
+				return fmt.Errorf("coordinate %d of starting point %d is %g: give finite values", j+1, i+1, v)
+			}
+		}
 	}
 	return nil
 }

@@ -79,12 +79,11 @@ func (s *sampler) advance(draws int) error {
 
 func (s *sampler) exhausted() bool { return s.chains.Gradients() >= s.options.MaxGradients }
 
-// gradientsPerDraw returns what it costs, on average, to add a draw to every chain.
+// gradientsPerDraw returns what it costs, on average, to add a draw to every chain. It counts in one imagined draw of
+// fully subdivided steps, so that the first batches cannot run far past the budget.
 func (s *sampler) gradientsPerDraw() float64 {
-	if s.kept == 0 {
-		return float64(s.options.Chains * s.result.Tuning.Thin)
-	}
-	return float64(s.chains.Gradients()-s.result.Warmup.Gradients) / float64(s.kept)
+	costliest := float64(s.options.Chains*s.result.Tuning.Thin) * (2 << maxHalvings)
+	return (costliest + float64(s.chains.Gradients()-s.result.Warmup.Gradients)) / float64(s.kept+1)
 }
 
 // fillBatch replaces a chain's batch with its next draws. After an error it holds those that were completed.
