@@ -47,9 +47,13 @@ func Check(monitors []*Monitor, name func(coordinate int) string) (warnings []es
 
 	const maxDivergent = 1e-4
 	if float64(total.Divergences) > maxDivergent*float64(total.Steps) {
+		var divergent Tally
+		for _, m := range monitors {
+			divergent.add(m.shells.divergent)
+		}
 		warn(estimate.Divergent, fmt.Sprintf("%d of %d steps were inaccurate however finely they were divided, so "+
 			"the chains may miss a region, probably at extreme values of %s: check that the density is continuous",
-			total.Divergences, total.Steps, name(total.suspect)))
+			total.Divergences, total.Steps, name(divergent.suspect)))
 	}
 
 	if outer, distance, found := barrier(monitors); found {

@@ -12,6 +12,8 @@ const shellCount = 24 // two for each doubling of the distance
 type shells struct {
 	tallies         [shellCount]Tally
 	shell, furthest int
+	// divergent has a vote of its own, since a few divergences would be outvoted by ordinary rejections.
+	divergent Tally
 }
 
 // A Tally counts steps.
@@ -60,6 +62,7 @@ func (s *shells) step(t langevin.Transition) {
 		one.suspect, one.votes = s.furthest, 1
 		if t.Divergent {
 			one.Divergences = 1
+			s.divergent.add(one)
 		}
 	}
 	s.tallies[s.shell].add(one)
