@@ -43,7 +43,7 @@ func fitConditional(s *Sample, hubs []int, independent float64) *conditional {
 	byLocation, byScale := simd.NewMatrix(d.location.Rows, n), simd.NewMatrix(d.scale.Rows, n)
 
 	solver := newGaussNewton(d.location.Rows+d.scale.Rows+1, n)
-	model := &locationScale{deviation: make([]float64, n), shrink: make([]float64, n), z: make([]float64, n), pulled: make([]float64, n)}
+	model := newLocationScale(n)
 	fit := func(i, parents int) {
 		m, l := locationFeatures(parents), scaleFeatures(parents)
 		model.location, model.scale = d.location.Slice(0, m), d.scale.Slice(0, l)
@@ -108,6 +108,11 @@ type locationScale struct {
 
 	// At the last parameters: x − m, exp(−l), their product, and gradient·exp(l).
 	deviation, shrink, z, pulled []float64
+}
+
+func newLocationScale(points int) *locationScale {
+	rows := simd.NewMatrix(4, points)
+	return &locationScale{deviation: rows.Row(0), shrink: rows.Row(1), z: rows.Row(2), pulled: rows.Row(3)}
 }
 
 func (c *locationScale) residuals(r, parameters []float64) {

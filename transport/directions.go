@@ -41,12 +41,12 @@ func (m *linear) stretchWorst(s *Sample, rank int) {
 		remaining -= gains[k]
 	}
 
-	// A direction slows a step by up to a hundredth. It repays that if it removes as large a share of the divergence,
-	// or is so wide that the chain would be slow to cross it, or so narrow that it would limit the stride.
+	// A direction slows a step by about a two-hundredth. It repays that if it removes twice that share of the divergence,
+	// or is so wide that the chain would be slow to cross it.
 	const share, wide, negligible = 0.01, 1.5, 1e-4
 	worthwhile := share*max(0, remaining) + negligible*float64(freshX.Cols)
 	for k, variance := range variances {
-		if positiveFinite(variance) && (gains[k] > worthwhile || variance > wide || variance < 1/wide) {
+		if positiveFinite(variance) && (gains[k] > worthwhile || variance > wide) {
 			m.addDirection(directions.Row(k), variance)
 		}
 	}
@@ -124,7 +124,7 @@ func principalAxes(x, gradient simd.Matrix) (axes simd.Matrix, variances []float
 		return none, nil
 	}
 	b := project(v, transpose(r))
-	floor := share * share * d[n-1]
+	floor := ridge * ridge // what the ridges alone give
 	for k, value := range d {
 		simd.Affine(b.Row(k), 1/math.Sqrt(math.Sqrt(max(value, floor))), b.Row(k), 0)
 	}

@@ -26,22 +26,29 @@ func Fit(s *Sample, previous *Map, limits Limits) *Map {
 	if s.Len() < 2 {
 		return previous
 	}
-	gaussian := fitLinear(s, previous.Variances(), limits.Rank)
-	best := gaussian.asMap()
-	if !(limits.Independent > 0) || s.Len() < minNonlinearPoints {
-		return best
+	fallback := previous.Variances()
+	if limits.Independent > 0 && s.Len() >= minNonlinearPoints {
+		split := s.Len() - s.Len()/4
+		const maxTraining, maxFresh = 600, 128 // more points than these add time, and little that is independent
+		training, fresh := s.slice(0, split).thinned(maxTraining), s.slice(split, s.Len()).thinned(maxFresh)
+		gaussian := fitLinear(training, fallback, limits.Rank)
+		if layers := cheapest(append(fitNonlinear(training, gaussian, limits), previous.layers), gaussian, fresh); layers != nil {
+			return &Map{layers, gaussian}
+		}
 	}
+	return fitLinear(s, fallback, limits.Rank).asMap()
+}
 
-	split := s.Len() - s.Len()/4
-	training, fresh := s.slice(0, split), s.slice(split, s.Len())
+// cheapest returns the nonlinear form with the lowest price, or nil if none beats the linear map.
+func cheapest(forms [][]layer, gaussian *linear, fresh *Sample) (best []layer) {
 	const margin = 0.97 // a tie goes to the simpler map
-	bestPrice := margin * price(best.layers, fresh)
-	for _, layers := range append(fitNonlinear(training, gaussian, limits), previous.layers) {
+	lowest := margin * price([]layer{gaussian}, fresh)
+	for _, layers := range forms {
 		if len(layers) == 1 {
 			continue
 		}
-		if p := price(layers, fresh); p < bestPrice {
-			best, bestPrice = &Map{layers, gaussian}, p
+		if p := price(layers, fresh); p < lowest {
+			best, lowest = layers, p
 		}
 	}
 	return best
@@ -55,13 +62,9 @@ func price(layers []layer, fresh *Sample) float64 {
 	for i := range residuals.Rows {
 		misfit += norm(residuals.Row(i)) / float64(residuals.Rows)
 	}
-	time := gradientCost(residuals.Cols)
-	for _, l := range layers {
-		time += l.cost()
-	}
-	return time * math.Sqrt(misfit)
+	return (gradientCost(residuals.Cols) + totalCost(layers)) * math.Sqrt(misfit)
 }
 
-// gradientCost is the nanoseconds assumed for one gradient, which are those of a cheap Stan model. Timing the real one
+// gradientCost is the nanoseconds assumed for one gradient, which are those of a typical Stan model. Timing the real one
 // would stop a seed from repeating its run.
-func gradientCost(dim int) float64 { return 2000 + 50*float64(dim) }
+func gradientCost(dim int) float64 { return 2000 + 100*float64(dim) }

@@ -22,8 +22,14 @@ func chooseHubs(s, whitened *Sample, count int, independent float64) []int {
 		hubs = append(hubs, i)
 	}
 	_, residuals := moments(whitened.residuals())
+	// In many dimensions hubs are costly to try, so they must stand out.
+	least := 0.0
+	if len(residuals) > denseDim {
+		const share = 0.02
+		least = simd.Sum(residuals) * max(share, 2/float64(len(residuals)))
+	}
 	for _, i := range descending(residuals) {
-		if len(hubs) < count && !slices.Contains(hubs, i) {
+		if len(hubs) < count && residuals[i] >= least && !slices.Contains(hubs, i) {
 			hubs = append(hubs, i)
 		}
 	}
@@ -52,7 +58,11 @@ func scaleInfluence(s *Sample, independent float64) (influence []float64, byChan
 	}
 	// The log size of a gradient is mostly noise, which renews faster than the slowest coordinate does.
 	count, points := float64(len(witnesses)), min(float64(s.Len()), 4*independent)
-	return influence, (count + 4*math.Sqrt(2*count)) / points
+	byChance = (count + 4*math.Sqrt(2*count)) / points
+	if dim > denseDim { // then most coordinates are no hubs, and show what chance does
+		byChance = max(byChance, 5*influence[descending(influence)[dim/2]])
+	}
+	return influence, byChance
 }
 
 // unitRows centres each row of m and scales it to length 1, in place. A constant or infinite row becomes zero.

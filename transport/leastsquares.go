@@ -57,7 +57,7 @@ func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float6
 	squares := initial
 	for range maxIterations {
 		model.jacobian(jacobian)
-		simd.MulTrans(normal, jacobian, jacobian)
+		upperGram(normal, jacobian)
 		jacobian.MulVec(descent, g.r)
 		for i, p := range parameters {
 			normal.Row(i)[i] += squares * penalty[i]
@@ -83,6 +83,20 @@ func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float6
 		}
 	}
 	return squares / initial
+}
+
+// upperGram sets the upper triangle of dst to that of m mᵀ.
+func upperGram(dst, m simd.Matrix) {
+	const band = 6 // rows at a time, which suits the kernel
+	for first := 0; first < m.Rows; first += band {
+		rows := m.Slice(first, min(first+band, m.Rows))
+		// The band's products fit where its rows of dst begin, and then move right into place, the last row first.
+		block := simd.Matrix{Rows: rows.Rows, Cols: m.Rows - first, Data: dst.Data[first*dst.Cols:][:rows.Rows*(m.Rows-first)]}
+		simd.MulTrans(block, rows, m.Slice(first, m.Rows))
+		for i := block.Rows - 1; i >= 0; i-- {
+			copy(dst.Row(first + i)[first:], block.Row(i))
+		}
+	}
 }
 
 // solveSymmetric overwrites b with a⁻¹b and spoils a. It reports whether a was positive definite.

@@ -30,7 +30,10 @@ func (m *linear) addDirection(direction []float64, variance float64) {
 func (m *linear) dim() int      { return len(m.centre) }
 func (m *linear) rank() int     { return m.directions.Rows }
 func (m *linear) asMap() *Map   { return &Map{[]layer{m}, m} }
-func (m *linear) cost() float64 { return 40 + float64(m.dim())*(0.5+0.4*float64(m.rank())) }
+func (m *linear) cost() float64 { return stretchCost(m.rank(), m.dim()) }
+
+// stretchCost is the nanoseconds that a step spends on projecting to some directions and back.
+func stretchCost(rank, dim int) float64 { return 40 + float64(dim)*(0.5+0.6*float64(rank)) }
 
 // variances returns the variance of each coordinate of x when z is a standard Gaussian.
 func (m *linear) variances() []float64 {

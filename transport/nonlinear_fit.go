@@ -32,22 +32,35 @@ func fitNonlinear(s *Sample, gaussian *linear, limits Limits) [][]layer {
 	hubs := chooseHubs(s, whitened, max(1, min(maxHubs, int(limits.Independent/pointsPerHub))), limits.Independent)
 	f := nonlinearFit{s, hubs, gaussian.variances(), limits}
 
-	forms := [][]layer{f.withShapes(whitened, gaussian), f.linearFirst()}
-	if len(hubs) < dim-1 { // otherwise no correlation remains given the hubs, and the two orders are one
-		return append(forms, f.conditionalFirst())
-	}
+	forms := [][]layer{f.finish(whitened, gaussian)}
 	const fewHubs = 4
-	if len(hubs) > 1 && len(hubs) <= fewHubs { // which of two leading hubs depends on the other is hard to see beforehand
-		f.hubs = slices.Concat([]int{hubs[1], hubs[0]}, hubs[2:])
-		forms = append(forms, f.linearFirst())
+	switch {
+	case len(hubs) == 0:
+	case len(hubs) < dim-1:
+		outer := f.whitenGivenHubs(limits.Rank)
+		forms = append(forms, f.linearFirst(outer), f.conditionalFirst())
+		if dim > denseDim && outer.rank() > 0 && outer.rank() < dim/2 {
+			forms = append(forms, f.inSubspace(outer))
+		}
+	default: // no correlation remains given the hubs, so the forms are all one
+		forms = append(forms, f.linearFirst(f.whitenGivenHubs(0)))
+		if len(hubs) > 1 && len(hubs) <= fewHubs { // which of two leading hubs depends on the other is hard to foresee
+			f.hubs = slices.Concat([]int{hubs[1], hubs[0]}, hubs[2:])
+			forms = append(forms, f.linearFirst(f.whitenGivenHubs(0)))
+		}
 	}
 	return forms
 }
 
-// withShapes appends a marginal layer, if the sample on the inner side of the others calls for one.
-func (f nonlinearFit) withShapes(inner *Sample, layers ...layer) []layer {
-	if m := fitMarginal(inner, f.limits.Independent); len(m.shapes) > 0 {
-		return append(layers, m)
+// finish appends a forest and a marginal layer, if the sample on the inner side of the others calls for them.
+func (f nonlinearFit) finish(inner *Sample, layers ...layer) []layer {
+	if len(f.hubs) < inner.x.Cols-1 {
+		if l := fitForest(inner, f.limits.Independent); len(l.links) > 0 {
+			inner, layers = inner.through(l), append(layers, l)
+		}
+	}
+	if l := fitMarginal(inner, f.limits.Independent); len(l.shapes) > 0 {
+		layers = append(layers, l)
 	}
 	return layers
 }
@@ -59,26 +72,45 @@ func (f nonlinearFit) conditionalFirst() []layer {
 	s := f.sample.through(outer)
 	middle := fitConditional(s, f.hubs, f.limits.Independent)
 	s = s.through(middle)
-	ones := make([]float64, s.x.Cols)
-	simd.Affine(ones, 0, ones, 1)
-	inner := fitLinear(s, ones, f.limits.Rank)
-	return f.withShapes(s.through(inner), outer, middle, inner)
+	inner := fitLinear(s, ones(s.x.Cols), f.limits.Rank)
+	return f.finish(s.through(inner), outer, middle, inner)
 }
 
 // linearFirst removes the correlations that remain given the hubs, and lets the hubs act on the result. That suits
 // coordinates that the data tie closely together.
-func (f nonlinearFit) linearFirst() []layer {
-	rank := f.limits.Rank
-	if len(f.hubs) >= len(f.variances)-1 {
-		rank = 0
-	}
-	outer := fitLinear(f.givenHubs(), f.variances, rank)
-	outer.centre, _ = moments(f.sample.x)
-	f.standardizeHubs(outer)
+func (f nonlinearFit) linearFirst(outer *linear) []layer {
 	s := f.sample.through(outer)
 	middle := fitConditional(s, f.hubs, f.limits.Independent)
-	return f.withShapes(s.through(middle), outer, middle)
+	return f.finish(s.through(middle), outer, middle)
 }
+
+// inSubspace lets the hubs act only on the directions that the given layer stretches, and those that move with them.
+func (f nonlinearFit) inSubspace(whitening *linear) []layer {
+	outer := newDiagonal(whitening.centre, whitening.scale)
+	s := f.sample.through(outer)
+	count, dim := len(f.hubs), outer.dim()
+	axes, hubs := simd.NewMatrix(count, dim), make([]int, count)
+	for k, hub := range f.hubs {
+		axes.Row(k)[hub], hubs[k] = 1, k
+	}
+	// The gradients tell how the rest move with a hub, free of the noise in x itself.
+	followers := project(columns(s.x, f.hubs), transpose(s.residuals()))
+	rows := slices.Concat(axes.Data, whitening.directions.Data, followers.Data)
+	basis := orthonormalize(simd.Matrix{Rows: len(rows) / dim, Cols: dim, Data: rows})
+
+	within := nonlinearFit{&Sample{project(s.x, basis), project(s.gradient, basis)}, hubs, ones(basis.Rows), f.limits}
+	return []layer{outer, &subspace{basis, within.conditionalFirst()}}
+}
+
+// whitenGivenHubs returns the linear layer that standardises the hubs, and whitens the rest given them.
+func (f nonlinearFit) whitenGivenHubs(rank int) *linear {
+	m := fitLinear(f.givenHubs(), f.variances, rank)
+	m.centre, _ = moments(f.sample.x)
+	f.standardizeHubs(m)
+	return m
+}
+
+func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
 // standardizeHubs makes the layer give the hubs mean 0 and variance 1.
 func (f nonlinearFit) standardizeHubs(m *linear) {

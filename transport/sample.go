@@ -76,10 +76,23 @@ func (s *Sample) LogVolume(previous *Map) float64 {
 // slice returns the points from i up to j, in the sample's own memory.
 func (s *Sample) slice(i, j int) *Sample { return &Sample{s.x.Slice(i, j), s.gradient.Slice(i, j)} }
 
+// thinned returns at most the given number of points, evenly spaced. That may be the sample itself.
+func (s *Sample) thinned(points int) *Sample {
+	if s.Len() <= points {
+		return s
+	}
+	var few Sample
+	for k := range points {
+		i := k * s.Len() / points
+		few.Add(s.x.Row(i), s.gradient.Row(i))
+	}
+	return &few
+}
+
 // through returns the sample as it looks on the inner side of the layers.
 func (s *Sample) through(layers ...layer) *Sample {
 	inner := &Sample{simd.NewMatrix(s.Len(), s.x.Cols), simd.NewMatrix(s.Len(), s.x.Cols)}
-	u := newPotential(layers, s.x.Cols)
+	u := newStack(layers, s.x.Cols)
 	for i := range s.Len() {
 		u.normalize(inner.x.Row(i), inner.gradient.Row(i), s.x.Row(i), s.gradient.Row(i))
 	}

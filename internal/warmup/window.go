@@ -34,11 +34,12 @@ func (r review) settled() bool { return r.fresh < 3*r.fitted }
 func (w *warmup) window(steps int) (review, error) {
 	count, dim := len(w.walkers), w.transport.Dim()
 	const maxValues = 4 << 20
-	maxPoints := max(minWindowSteps*count, 100, min(max(1000, 4*dim), maxValues/dim))
+	// The fit's eigenproblems should cost less than the window's gradients, at some tens of operations a coordinate.
+	rank := max(32, int(1.5*math.Cbrt(float64(steps*count)*float64(dim))))
+	maxPoints := max(minWindowSteps*count, 100, min(max(800, 6*min(rank, dim)), maxValues/dim))
 	every := (steps*count + maxPoints - 1) / maxPoints
 
 	apart := slices.ContainsFunc(w.walkers, func(c *walker) bool { return c.own != nil })
-	before := w.chains.Gradients()
 	if err := w.walk(steps, every); err != nil {
 		return review{}, err
 	}
@@ -48,8 +49,6 @@ func (w *warmup) window(steps int) (review, error) {
 	pooled := w.regroup()
 	r := newReview(pooled, every)
 	r.together = !apart && len(pooled) == count
-	// The fit's eigenproblems should cost less than the window's gradients, at some tens of operations a coordinate.
-	rank := max(32, int(1.5*math.Cbrt(float64(w.chains.Gradients()-before)*float64(dim))))
 	r.fitted = r.fresh
 	if !r.good() {
 		r.fitted = w.refit(pooled, r, rank)

@@ -1,0 +1,244 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"pgregory.net/rapid"
+
+	"github.com/gyre-sampler/gyre/internal/simd"
+	"github.com/gyre-sampler/gyre/langevin"
+	"github.com/gyre-sampler/gyre/target"
+)
+
+func newRand(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+
+func normals(rng *rand.Rand, n int, sd float64) []float64 {
+	v := make([]float64, n)
+	for i := range v {
+		v[i] = sd * rng.NormFloat64()
+	}
+	return v
+}
+
+func uniforms(rng *rand.Rand, n int, radius float64) []float64 {
+	v := make([]float64, n)
+	for i := range v {
+		v[i] = radius * (2*rng.Float64() - 1)
+	}
+	return v
+}
+
+// randomAxes returns orthonormal rows.
+func randomAxes(rng *rand.Rand, count, dim int) (axes [][]float64) {
+	for range count {
+		v := normals(rng, dim, 1)
+		for _, u := range axes {
+			floats.AddScaled(v, -floats.Dot(u, v), u)
+		}
+		floats.Scale(1/floats.Norm(v, 2), v)
+		axes = append(axes, v)
+	}
+	return axes
+}
+
+func randomLinear(rng *rand.Rand, dim int) *linear {
+	scale := uniforms(rng, dim, 0.7)
+	for i, v := range scale {
+		scale[i] = math.Exp(v)
+	}
+	m := newDiagonal(uniforms(rng, dim, 1), scale)
+	for _, axis := range randomAxes(rng, rng.IntN(dim+1), dim) {
+		m.addDirection(axis, math.Exp(2*rng.Float64()-1))
+	}
+	return m
+}
+
+func randomMarginal(rng *rand.Rand, dim int) *marginal {
+	m := &marginal{coordinates: rng.Perm(dim)[:1+rng.IntN(dim)]}
+	for range m.coordinates {
+		m.shapes = append(m.shapes, newShape(uniforms(rng, shapeParameters, 0.7)))
+	}
+	return m
+}
+
+func randomConditional(rng *rand.Rand, dim int) *conditional {
+	hubs := rng.Perm(dim)[:1+rng.IntN(min(dim, 5))]
+	coefficients := func(features func(hubs int) int) simd.Matrix {
+		rows := features(len(hubs))
+		m := simd.Matrix{Rows: rows, Cols: dim, Data: uniforms(rng, rows*dim, 0.5/float64(rows))}
+		for k, hub := range hubs { // a hub depends only on those before it
+			for f := features(k); f < rows; f++ {
+				m.Row(f)[hub] = 0
+			}
+		}
+		return m
+	}
+	return &conditional{
+		hubs: hubs, location: coefficients(locationFeatures), logScale: coefficients(scaleFeatures),
+		offset: uniforms(rng, dim, 0.5),
+	}
+}
+
+func randomForest(rng *rand.Rand, dim int) *forest {
+	f, order := &forest{}, rng.Perm(dim)
+	for k := 1; k < dim; k++ {
+		l := link{child: order[k], parent: order[rng.IntN(k)], offset: rng.Float64() - 0.5}
+		l.location, l.logScale = [4]float64(uniforms(rng, 4, 0.1)), [3]float64(uniforms(rng, 3, 0.15))
+		f.links = append(f.links, l)
+	}
+	return f
+}
+
+func newPoint(dim int) *langevin.Point {
+	vector := func() []float64 { return make([]float64, dim) }
+	return &langevin.Point{Z: vector(), Force: vector(), X: vector(), Gradient: vector()}
+}
+
+// coupled is a smooth density in which every coordinate pulls on the next.
+func coupled(dim int) target.Density {
+	return target.Func(dim, func(grad, x []float64) (logDensity float64) {
+		clear(grad)
+		for i := range x {
+			next := (i + 1) % dim
+			u := x[i] - x[next]/3
+			root := math.Hypot(1, u)
+			logDensity -= root
+			grad[i] -= u / root
+			grad[next] += u / root / 3
+		}
+		return logDensity
+	}).NewDensity()
+}
+
+// mismatch returns the greatest difference, relative to the largest entry or to 1. It is NaN if an entry is.
+func mismatch(got, want []float64) (worst float64) {
+	for i := range want {
+		worst = max(worst, math.Abs(got[i]-want[i]))
+	}
+	return worst / max(1, floats.Norm(want, math.Inf(1)))
+}
+
+// checkCalculus compares a potential at z with finite differences, and with the way back from x.
+func checkCalculus(u *Potential, z []float64) error {
+	dim, errs := len(z), []error(nil)
+	at := func(z []float64) *langevin.Point {
+		p := newPoint(dim)
+		copy(p.Z, z)
+		errs = append(errs, u.Evaluate(p))
+		return p
+	}
+	compare := func(what string, got, want []float64, tolerance float64) {
+		if !(mismatch(got, want) < tolerance) {
+			errs = append(errs, fmt.Errorf("%s at z = %.4g is %.8g, want %.8g", what, z, got, want))
+		}
+	}
+	const exact, differenced, step = 1e-8, 1e-5, 1e-5
+	p := at(z)
+
+	force := fd.Gradient(nil, func(z []float64) float64 { return at(z).Energy }, z,
+		&fd.Settings{Formula: fd.Central, Step: step})
+	floats.Sub(force, z)
+	compare("the force", p.Force, force, differenced)
+
+	// The map may leave a constant out of its log-determinant, so that constant is compared between two points.
+	omitted := func(z []float64) []float64 {
+		jacobian := mat.NewDense(dim, dim, nil)
+		fd.Jacobian(jacobian, func(x, z []float64) { copy(x, at(z).X) }, z,
+			&fd.JacobianSettings{Formula: fd.Central, Step: step})
+		logDet, _ := mat.LogDet(jacobian)
+		p := at(z)
+		return []float64{logDet + p.Energy + p.LogDensity}
+	}
+	compare("the constant in the log-determinant", omitted(z), omitted(make([]float64, dim)), differenced)
+
+	adopted := newPoint(dim)
+	adopted.X, adopted.Gradient, adopted.LogDensity = slices.Clone(p.X), slices.Clone(p.Gradient), p.LogDensity
+	u.Adopt(adopted)
+	compare("the inverse", adopted.Z, z, exact)
+	compare("the adopted force", adopted.Force, p.Force, exact)
+	compare("the adopted energy", []float64{adopted.Energy}, []float64{p.Energy}, exact)
+	compare("the adopted x", adopted.X, p.X, exact)
+	compare("the adopted gradient", adopted.Gradient, p.Gradient, exact)
+	return errors.Join(errs...)
+}
+
+// stacks makes each kind of layer alone, and several together.
+var stacks = map[string]func(rng *rand.Rand, dim int) []layer{
+	"linear":      func(rng *rand.Rand, dim int) []layer { return []layer{randomLinear(rng, dim)} },
+	"marginal":    func(rng *rand.Rand, dim int) []layer { return []layer{randomMarginal(rng, dim)} },
+	"conditional": func(rng *rand.Rand, dim int) []layer { return []layer{randomConditional(rng, dim)} },
+	"forest":      func(rng *rand.Rand, dim int) []layer { return []layer{randomForest(rng, dim)} },
+	"stacked": func(rng *rand.Rand, dim int) []layer {
+		return []layer{randomLinear(rng, dim), randomConditional(rng, dim), randomLinear(rng, dim), randomMarginal(rng, dim)}
+	},
+}
+
+func potentialOf(layers []layer, dim int, density target.Density) *Potential {
+	m := identity(dim)
+	m.layers = layers
+	return m.Potential(density)
+}
+
+func TestLayersAgreeWithFiniteDifferencesAndInvert(t *testing.T) {
+	for name, stack := range stacks {
+		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
+			dim, rng := rapid.IntRange(1, 20).Draw(t, "dim"), newRand(rapid.Uint64().Draw(t, "seed"))
+			u := potentialOf(stack(rng, dim), dim, coupled(dim))
+			if err := checkCalculus(u, uniforms(rng, dim, 1.5)); err != nil {
+				t.Fatal(err)
+			}
+		}))
+	}
+}
+
+func TestShapesInvertFarOutForAnyParameters(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newShape(rapid.SliceOfN(rapid.Float64Range(-5, 5), shapeParameters, shapeParameters).Draw(t, "parameters"))
+		z := rapid.Float64Range(-100, 100).Draw(t, "z")
+		there := s.atZ(z)
+		back := s.atX(there.x)
+		got, want := []float64{back.z, math.Log(back.slope), back.bend}, []float64{z, math.Log(there.slope), there.bend}
+		if !(mismatch(got, want) < 1e-8) {
+			t.Fatalf("z, log slope and bend come back as %g, want %g", got, want)
+		}
+	})
+}
+
+func TestEvaluateDoesNotAllocate(t *testing.T) {
+	const dim = 13
+	for name, stack := range stacks {
+		u, p := potentialOf(stack(newRand(1), dim), dim, coupled(dim)), newPoint(dim)
+		var err error
+		if n := testing.AllocsPerRun(20, func() { err = u.Evaluate(p) }); n != 0 || err != nil {
+			t.Errorf("%s: %g allocations, error %v", name, n, err)
+		}
+	}
+}
+
+type failingDensity struct{ err error }
+
+func (d failingDensity) LogDensity(_, _ []float64) (float64, error) { return 0, d.err }
+
+func TestEvaluateTellsRejectionFromFailure(t *testing.T) {
+	m, p := NewDiagonal([]float64{0}, []float64{1e300}), newPoint(1)
+	outside := failingDensity{fmt.Errorf("scale is negative: %w", target.ErrOutOfSupport)}
+	if err := m.Potential(outside).Evaluate(p); err != nil || !math.IsInf(p.Energy, 1) {
+		t.Errorf("outside the support: energy %g, error %v, want +Inf and none", p.Energy, err)
+	}
+	broken := failingDensity{errors.New("out of memory")}
+	if err := m.Potential(broken).Evaluate(p); !errors.Is(err, broken.err) {
+		t.Errorf("got error %v, want the density's", err)
+	}
+	p.Z[0], p.Energy = 1e10, 0
+	if err := m.Potential(broken).Evaluate(p); err != nil || !math.IsInf(p.Energy, 1) {
+		t.Errorf("where x overflows: energy %g, error %v, want +Inf without asking the density", p.Energy, err)
+	}
+}
