@@ -21,7 +21,7 @@ type (
 	Variable = target.Variable
 )
 
-// ErrOutOfSupport, wrapped in the error of a [Density], rejects one point. Any other error ends the run.
+// ErrOutOfSupport rejects one point when the error of a [Density] wraps it. Any other error ends the run.
 var ErrOutOfSupport = target.ErrOutOfSupport
 
 // Func returns the Target on ℝ^dim whose log density is f. The function overwrites grad with the gradient at x, and

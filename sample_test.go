@@ -116,3 +116,23 @@ func BenchmarkSample(b *testing.B) {
 		})
 	}
 }
+
+// The stopping rule looks at the draws, which could make their error bars too narrow.
+func TestIntervalsCoverDespiteStoppingRule(t *testing.T) {
+	t.Parallel()
+	const seeds, nominal = 200, 0.95
+	for name, k := range map[string]known{"gaussian": scaledGaussian(4, 0, 3), "gumbel": gumbel(4)} {
+		var covered, count float64
+		for seed := range uint64(seeds) {
+			for i, c := range run(t, k.Target, gyre.Options{Seed: &seed, Threads: 1, ESS: 400}).Summary.Columns {
+				if count++; math.Abs(c.Mean-k.marginals[i].Mean()) < 1.96*c.MeanSE {
+					covered++
+				}
+			}
+		}
+		t.Logf("%s: %.1f%% of %g intervals cover", name, 100*covered/count, count)
+		if z := (covered/count - nominal) / math.Sqrt(nominal*(1-nominal)/count); !(math.Abs(z) < 4) {
+			t.Errorf("%s: the coverage is off by %.1f standard errors", name, z)
+		}
+	}
+}

@@ -53,7 +53,9 @@ func (s *sampler) run(ctx context.Context) error {
 		err = s.runForESS(ctx)
 	}
 	r := s.result
-	r.Sampling = Effort{Steps: s.kept * r.Tuning.Thin, Gradients: s.chains.Gradients() - r.Warmup.Gradients, Time: time.Since(started)}
+	r.Sampling = Effort{
+		Steps: s.kept * r.Tuning.Thin, Gradients: s.chains.Gradients() - r.Warmup.Gradients, Time: time.Since(started),
+	}
 	total := monitor.Total(s.monitors)
 	r.Acceptance, r.Divergences = float64(total.Accepted)/float64(max(1, total.Steps)), total.Divergences
 	return err
@@ -65,7 +67,8 @@ func (s *sampler) advance(draws int) error {
 	for s.kept < draws && (s.kept == 0 || !s.exhausted()) {
 		steps := max(minBatchSteps, min(maxBatchSteps, s.kept*thin/4))
 		affordable := float64(s.options.MaxGradients-s.chains.Gradients()) / s.gradientsPerDraw()
-		size := min(draws-s.kept, steps/thin, maxBatchValues/max(1, len(s.result.Variables)), int(min(affordable, maxBatchSteps)))
+		room := maxBatchValues / max(1, len(s.result.Variables))
+		size := min(draws-s.kept, steps/thin, room, int(min(affordable, maxBatchSteps)))
 		err := s.chains.Each(func(m *ensemble.Member) error { return s.fillBatch(m, max(1, size)) })
 		if err := errors.Join(err, s.deliver()); err != nil {
 			return err
@@ -77,7 +80,11 @@ func (s *sampler) advance(draws int) error {
 	return nil
 }
 
-func (s *sampler) exhausted() bool { return s.chains.Gradients() >= s.options.MaxGradients }
+// exhausted reports whether the budget is spent. A step counts even if its map overflowed before any gradient.
+func (s *sampler) exhausted() bool {
+	steps := int64(s.kept) * int64(s.result.Tuning.Thin*s.options.Chains)
+	return max(s.chains.Gradients(), steps) >= s.options.MaxGradients
+}
 
 // gradientsPerDraw returns what it costs, on average, to add a draw to every chain. It counts in one imagined draw of
 // fully subdivided steps, so that the first batches cannot run far past the budget.

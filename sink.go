@@ -19,8 +19,8 @@ type Draw struct {
 	Divergent  bool // whether one was inaccurate even at the finest subdivision
 }
 
-// A Sink receives a run as it happens. Its methods are called from the goroutine that called [Sample], and an error from
-// either ends the run.
+// A Sink receives a run as it happens. Its methods are called from the goroutine that called [Sample], and an error
+// from either ends the run.
 type Sink interface {
 	// Start is called once, after warm-up and before any draws.
 	Start(run Run) error

@@ -59,7 +59,7 @@ func (s *sampler) runForESS(ctx context.Context) error {
 			ess, watched = leastCredit(s.result.Summary.Columns), slowestColumns(s.result.Summary.Columns, goal)
 			passed, givingUp := len(s.result.Warnings) == 0, s.shouldGiveUp(goal/ess)
 			if givingUp && !passed {
-				s.warnOfBudget(fmt.Sprintf("the run stopped after %d gradients, as its budget of %d was too small for the checks",
+				s.warnOfBudget(fmt.Sprintf("the run stopped after %d gradients, as its budget of %d was too small",
 					s.chains.Gradients(), s.options.MaxGradients))
 			}
 			if givingUp || passed && ess >= goal {
@@ -105,8 +105,8 @@ func (s *sampler) warnOfBudget(what string) {
 	})
 }
 
-// credit returns the effective sample size that the stopping rule credits a column with. In a short run one excursion can
-// make light tails look heavy, so a variance is excused only once the quantiles are well past the goal.
+// credit returns the effective sample size that the stopping rule credits a column with. In a short run one excursion
+// can make light tails look heavy, so a variance is excused only once the quantiles are well past the goal.
 func credit(c estimate.Column) float64 {
 	const excuse = 3
 	judged, _ := c.ESS()

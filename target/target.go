@@ -26,7 +26,7 @@ type Density interface {
 	LogDensity(grad, x []float64) (float64, error)
 }
 
-// ErrOutOfSupport, wrapped in the error of a [Density], rejects one point and lets the run go on.
+// ErrOutOfSupport rejects one point, and lets the run go on, when the error of a [Density] wraps it.
 var ErrOutOfSupport = errors.New("point outside the support")
 
 // Func returns the Target on ℝ^dim whose log density is f. The function overwrites grad with the gradient at x, and

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
@@ -112,8 +113,8 @@ func (s *conditionalStage) pullback(gradient []float64) {
 	simd.Mul(s.scratch, gradient, s.deviation)
 	simd.Affine(s.scratch, 1, s.scratch, 1)
 	s.logScale.MulVec(s.byScale, s.scratch)
-	for k := len(s.hubs) - 1; k >= 0; k-- {
-		hub, indirect := s.hubs[k], s.derivative(k, s.byLocation, s.byScale)
+	for k, hub := range slices.Backward(s.hubs) {
+		indirect := s.derivative(k, s.byLocation, s.byScale)
 		gradient[hub] += indirect
 		simd.Combine(s.byLocation, 1, s.byLocation, indirect, s.hubLocation.Row(k))
 		simd.Combine(s.byScale, 1, s.byScale, indirect*s.deviation[hub], s.hubLogScale.Row(k))
@@ -129,15 +130,4 @@ func (s *conditionalStage) inverse(z, x []float64) {
 	for i, scale := range s.scales {
 		z[i] = (x[i]-s.scratch[i])/scale - s.offset[i]
 	}
-}
-
-// columns returns the given columns of m as rows.
-func columns(m simd.Matrix, indices []int) simd.Matrix {
-	out := simd.NewMatrix(len(indices), m.Rows)
-	for k, j := range indices {
-		for i := range m.Rows {
-			out.Row(k)[i] = m.Row(i)[j]
-		}
-	}
-	return out
 }

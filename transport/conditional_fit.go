@@ -14,7 +14,8 @@ type design struct {
 
 func newDesign(x simd.Matrix, hubs []int) design {
 	d := design{points: make([]features, x.Rows)}
-	location, scale := simd.NewMatrix(x.Rows, locationFeatures(len(hubs))), simd.NewMatrix(x.Rows, scaleFeatures(len(hubs)))
+	location := simd.NewMatrix(x.Rows, locationFeatures(len(hubs)))
+	scale := simd.NewMatrix(x.Rows, scaleFeatures(len(hubs)))
 	values := simd.NewMatrix(x.Rows, len(hubs))
 	for i := range d.points {
 		d.points[i] = features{values.Row(i), location.Row(i), scale.Row(i)}
@@ -70,8 +71,10 @@ func fitConditional(s *Sample, hubs []int, independent float64) *conditional {
 			fit(i, len(hubs))
 		}
 	}
+	atLocation, atScale := simd.NewMatrix(n, byLocation.Rows), simd.NewMatrix(n, byScale.Rows)
 	for k, hub := range slices.Backward(hubs) {
-		atLocation, atScale := transpose(byLocation), transpose(byScale)
+		transposeTo(atLocation, byLocation)
+		transposeTo(atScale, byScale)
 		for p, f := range d.points {
 			gradient.Row(hub)[p] += f.derivative(k, atLocation.Row(p), atScale.Row(p))
 		}

@@ -75,26 +75,6 @@ func leadingSubspace(residuals simd.Matrix, rank int) simd.Matrix {
 	return basis
 }
 
-// orthonormalize applies Gram–Schmidt, twice over, to the rows of m in place, and drops any that depend on earlier ones.
-func orthonormalize(m simd.Matrix) simd.Matrix {
-	const dependent = 1e-10
-	overlaps, shadow := make([]float64, m.Rows), make([]float64, m.Cols)
-	kept := 0
-	for i := range m.Rows {
-		row, before := m.Row(i), norm(m.Row(i))
-		for pass := 0; pass < 2 && kept > 0; pass++ {
-			m.Slice(0, kept).MulVec(overlaps[:kept], row)
-			m.Slice(0, kept).MulVecTrans(shadow, overlaps[:kept])
-			simd.Combine(row, 1, row, -1, shadow)
-		}
-		if after := norm(row); after > dependent*before && positiveFinite(after) {
-			simd.Affine(m.Row(kept), 1/after, row, 0)
-			kept++
-		}
-	}
-	return m.Slice(0, kept)
-}
-
 // principalAxes solves Σ Cg Σ = Cx and returns Σ's eigenvectors, as rows, and its eigenvalues. Cx and Cg are the
 // second moments of x and gradient, which have a row for each coordinate. It returns none if they are degenerate.
 func principalAxes(x, gradient simd.Matrix) (axes simd.Matrix, variances []float64) {
@@ -135,37 +115,3 @@ func principalAxes(x, gradient simd.Matrix) (axes simd.Matrix, variances []float
 	}
 	return axes, variances
 }
-
-// eigen returns the eigenvectors of a symmetric matrix as rows and its eigenvalues in rising order, or nil on failure.
-func eigen(m simd.Matrix) (vectors simd.Matrix, values []float64) {
-	var e mat.EigenSym
-	if !positiveFinite(simd.Dot(m.Data, m.Data)) || !e.Factorize(mat.NewSymDense(m.Rows, m.Data), true) {
-		return vectors, nil
-	}
-	vectors = simd.NewMatrix(m.Rows, m.Rows)
-	e.VectorsTo(mat.NewDense(m.Rows, m.Rows, vectors.Data))
-	return transpose(vectors), e.Values(nil)
-}
-
-// project returns a bᵀ: row k holds the components of b's rows along row k of a.
-func project(a, b simd.Matrix) simd.Matrix {
-	product := simd.NewMatrix(a.Rows, b.Rows)
-	simd.MulTrans(product, a, b)
-	return product
-}
-
-func transpose(m simd.Matrix) simd.Matrix {
-	const tile = 16 // rows at a time, so that both sides stay in cache
-	t := simd.NewMatrix(m.Cols, m.Rows)
-	for first := 0; first < m.Rows; first += tile {
-		for j := range m.Cols {
-			out := t.Row(j)[first:min(first+tile, m.Rows)]
-			for i := range out {
-				out[i] = m.Data[(first+i)*m.Cols+j]
-			}
-		}
-	}
-	return t
-}
-
-func norm(v []float64) float64 { return math.Sqrt(simd.Dot(v, v)) }

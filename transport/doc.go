@@ -5,8 +5,8 @@
 // Using the gradients makes the fit exact for a Gaussian from a few more draws than dimensions, whether or not the
 // chains have converged. Seyboldt, Carlson and Carpenter describe this estimator for nutpie.
 //
-// A map is a few layers. A linear one is diagonal, low-rank or dense. A conditional one lets the locations and scales of
-// all coordinates depend on a few "hubs", which straightens funnels and curved ridges. A marginal one gives single
+// A map is a few layers. A linear one is diagonal, low-rank or dense. A conditional one lets the locations and scales
+// of all coordinates depend on a few "hubs", which straightens funnels and curved ridges. A marginal one gives single
 // coordinates skew and tail weight.
 //
 // A poor map slows the sampler and never biases it.

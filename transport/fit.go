@@ -32,7 +32,8 @@ func Fit(s *Sample, previous *Map, limits Limits) *Map {
 		const maxTraining, maxFresh = 600, 128 // more points than these add time, and little that is independent
 		training, fresh := s.slice(0, split).thinned(maxTraining), s.slice(split, s.Len()).thinned(maxFresh)
 		gaussian := fitLinear(training, fallback, limits.Rank)
-		if layers := cheapest(append(fitNonlinear(training, gaussian, limits), previous.layers), gaussian, fresh); layers != nil {
+		forms := append(fitNonlinear(training, gaussian, limits), previous.layers)
+		if layers := cheapest(forms, gaussian, fresh); layers != nil {
 			return &Map{layers, gaussian}
 		}
 	}
@@ -65,6 +66,6 @@ func price(layers []layer, fresh *Sample) float64 {
 	return (gradientCost(residuals.Cols) + totalCost(layers)) * math.Sqrt(misfit)
 }
 
-// gradientCost is the nanoseconds assumed for one gradient, which are those of a typical Stan model. Timing the real one
+// gradientCost is the nanoseconds assumed for one gradient, those of a typical Stan model. Timing the real one
 // would stop a seed from repeating its run.
 func gradientCost(dim int) float64 { return 2000 + 100*float64(dim) }

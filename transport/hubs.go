@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -10,8 +9,8 @@ import (
 
 // chooseHubs returns up to count coordinates on which the rest seem to depend most, the strongest first.
 //
-// Up to half are those that clearly set the scale of others. The rest have the largest residuals in the whitened sample,
-// since a hub's residual gathers the misfit of all the coordinates that depend on it.
+// Up to half are those that clearly set the scale of others. The rest have the largest residuals in the whitened
+// sample, since a hub's residual gathers the misfit of all the coordinates that depend on it.
 func chooseHubs(s, whitened *Sample, count int, independent float64) []int {
 	influence, byChance := scaleInfluence(s, independent)
 	var hubs []int
@@ -63,28 +62,4 @@ func scaleInfluence(s *Sample, independent float64) (influence []float64, byChan
 		byChance = max(byChance, 5*influence[descending(influence)[dim/2]])
 	}
 	return influence, byChance
-}
-
-// unitRows centres each row of m and scales it to length 1, in place. A constant or infinite row becomes zero.
-func unitRows(m simd.Matrix) simd.Matrix {
-	for i := range m.Rows {
-		row := m.Row(i)
-		simd.Affine(row, 1, row, -simd.Sum(row)/float64(len(row)))
-		if length := norm(row); positiveFinite(length) {
-			simd.Affine(row, 1/length, row, 0)
-		} else {
-			clear(row)
-		}
-	}
-	return m
-}
-
-// descending returns the indices of the values, from the largest value to the smallest.
-func descending(values []float64) []int {
-	order := make([]int, len(values))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(values[j], values[i]) })
-	return order
 }

@@ -38,7 +38,7 @@ func newGaussNewton(parameters, points int) *gaussNewton {
 // The objective is log Σr² + Σ penaltyᵢ·parameterᵢ², which is a Gaussian prior with the noise level unknown. So the
 // penalty fades as the fit becomes exact.
 func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float64) float64 {
-	const maxIterations, maxHalvings, converged = 12, 6, 0.03
+	const maxIterations, maxHalvings, converged = 30, 10, 0.1
 	n := len(parameters)
 	jacobian, normal := g.jacobian.Slice(0, n), simd.Matrix{Rows: n, Cols: n, Data: g.normal.Data[:n*n]}
 	step, trial, descent := g.step[:n], g.trial[:n], g.descent[:n]
@@ -64,21 +64,21 @@ func (g *gaussNewton) minimize(model residualModel, parameters, penalty []float6
 			descent[i] = -descent[i] - squares*penalty[i]*p
 		}
 		copy(step, descent)
-		if !solveSymmetric(normal, simd.Matrix{Rows: n, Cols: 1, Data: step}) {
+		if !solveSymmetric(normal, step) {
 			break
 		}
-		previous := objective
-		for halvings, length := 0, 1.0; halvings < maxHalvings && objective == previous; halvings, length = halvings+1, length/2 {
-			simd.Combine(trial, 1, parameters, length, step)
+		promised, improved := simd.Dot(step, descent)/squares, false
+		for halvings := 0; halvings < maxHalvings && !improved; halvings++ {
+			simd.Combine(trial, 1, parameters, math.Ldexp(1, -halvings), step)
 			if s, o := evaluate(trial); o < objective {
-				squares, objective = s, o
+				squares, objective, improved = s, o, true
 				copy(parameters, trial)
 			}
 		}
-		if objective == previous {
+		if !improved {
 			model.residuals(g.r, parameters)
 		}
-		if !(previous-objective > converged) {
+		if !improved || promised < converged {
 			break
 		}
 	}
@@ -91,7 +91,8 @@ func upperGram(dst, m simd.Matrix) {
 	for first := 0; first < m.Rows; first += band {
 		rows := m.Slice(first, min(first+band, m.Rows))
 		// The band's products fit where its rows of dst begin, and then move right into place, the last row first.
-		block := simd.Matrix{Rows: rows.Rows, Cols: m.Rows - first, Data: dst.Data[first*dst.Cols:][:rows.Rows*(m.Rows-first)]}
+		width := m.Rows - first
+		block := simd.Matrix{Rows: rows.Rows, Cols: width, Data: dst.Data[first*dst.Cols:][:rows.Rows*width]}
 		simd.MulTrans(block, rows, m.Slice(first, m.Rows))
 		for i := block.Rows - 1; i >= 0; i-- {
 			copy(dst.Row(first + i)[first:], block.Row(i))
@@ -100,10 +101,12 @@ func upperGram(dst, m simd.Matrix) {
 }
 
 // solveSymmetric overwrites b with a⁻¹b and spoils a. It reports whether a was positive definite.
-func solveSymmetric(a, b simd.Matrix) bool {
+func solveSymmetric(a simd.Matrix, b []float64) bool {
 	factor, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: a.Rows, Stride: a.Cols, Data: a.Data})
 	if ok {
-		lapack64.Potrs(factor, blas64.General{Rows: b.Rows, Cols: b.Cols, Stride: b.Cols, Data: b.Data})
+		v := blas64.Vector{N: len(b), Inc: 1, Data: b}
+		blas64.Trsv(blas.Trans, factor, v)
+		blas64.Trsv(blas.NoTrans, factor, v)
 	}
 	return ok
 }

@@ -117,4 +117,3 @@ func (u *Potential) Adopt(p *langevin.Point) {
 	simd.Combine(p.Force, -1, p.Force, -1, p.Z)
 	p.Energy = -p.LogDensity - logDet
 }
-

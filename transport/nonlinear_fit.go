@@ -33,6 +33,12 @@ func fitNonlinear(s *Sample, gaussian *linear, limits Limits) [][]layer {
 	f := nonlinearFit{s, hubs, gaussian.variances(), limits}
 
 	forms := [][]layer{f.finish(whitened, gaussian)}
+	if dim > denseDim && gaussian.rank() > 0 { // a series is better linked than stretched
+		diagonal := newDiagonal(gaussian.centre, gaussian.scale)
+		if l := fitForest(s.through(diagonal), limits.Independent); len(l.links) > dim/2 {
+			forms = append(forms, []layer{diagonal, l})
+		}
+	}
 	const fewHubs = 4
 	switch {
 	case len(hubs) == 0:

@@ -2,7 +2,8 @@ package transport
 
 import "github.com/gyre-sampler/gyre/internal/simd"
 
-// A subspace is the layer that applies other layers to the components along a few directions, and leaves the rest alone.
+// A subspace is the layer that applies other layers to the components along a few directions, and leaves the rest
+// alone.
 // In many dimensions the data often pin down only a few combinations, and it is their widths that the hubs set.
 type subspace struct {
 	basis  simd.Matrix // orthonormal rows

@@ -49,7 +49,8 @@ func New(ctx context.Context, t target.Target, chains, threads int, seed uint64)
 // Close releases the ensemble's hold on its context.
 func (e *Ensemble) Close() { e.abort(nil) }
 
-// Each calls work for every chain and returns the first error. A panic in work, which runs the user's code, is an error.
+// Each calls work for every chain and returns the first error. A panic in work, which runs the user's code, is an
+// error.
 func (e *Ensemble) Each(work func(*Member) error) error {
 	var next atomic.Int64
 	drain := func() {

@@ -86,12 +86,13 @@ func virialDefect(monitors []*Monitor) (coordinate int, mean float64, found bool
 
 // tailDefect returns the coordinate that most clearly falls short of the second identity, if any does.
 //
-// Even a Gaussian sample often falls short, for want of a rare large value. So the defect counts only where the force in
-// the tail is also weaker than that of a Gaussian with the same variance.
+// Even a Gaussian sample often falls short, for want of a rare large value. So the defect counts only where the force
+// in the tail is also weaker than that of a Gaussian with the same variance.
 func tailDefect(monitors []*Monitor) (coordinate int, found bool) {
 	const minShare, maxPull = 0.125, 0.9 // of the variance; of a Gaussian's force
 	dim := monitors[0].identities.terms.Cols
-	worst := math.Sqrt(2 * math.Log(6*float64(dim))) // standard errors that one of the coordinates seldom reaches by chance
+	// Chance seldom takes any of the coordinates this many standard errors out.
+	worst := math.Sqrt(2 * math.Log(6*float64(dim)))
 	for i := range dim {
 		defect, se := average(monitors, termTail, i)
 		if !(-defect > worst*se) {

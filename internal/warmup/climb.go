@@ -100,7 +100,7 @@ func (c *climber) logMass() float64 {
 func (c *climber) chooseDirection() float64 {
 	v := c.direction
 	copy(v, c.at.Gradient)
-	for i := len(c.pairs) - 1; i >= 0; i-- {
+	for i := range slices.Backward(c.pairs) {
 		p := &c.pairs[i]
 		p.weight = simd.Dot(p.s, v) / p.curvature
 		simd.Combine(v, 1, v, -p.weight, p.y)

@@ -34,8 +34,8 @@ func evaluate(m *ensemble.Member, p *langevin.Point) (err error) {
 	return nil
 }
 
-// firstTries returns the point that each chain tries first. Random ones come in opposite pairs, so that no plane through
-// the origin has all chains on one side, and a pair of mirrored modes is always seen.
+// firstTries returns the point that each chain tries first. Random ones come in opposite pairs, so that no plane
+// through the origin has all chains on one side, and a pair of mirrored modes is always seen.
 func firstTries(members []*ensemble.Member, config Config) [][]float64 {
 	tries := make([][]float64, len(members))
 	for i, m := range members {

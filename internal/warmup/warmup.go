@@ -19,7 +19,8 @@ const (
 
 	firstWindowSteps = 32 // over all chains
 	minWindowSteps   = 8  // of each
-	windowGrowth     = 1.7
+	// A window grows by the first factor, or by up to the second once fits cost much more than its gradients.
+	minGrowth, maxGrowth = 1.7, 3
 	// Up to quickWindows times, a window does not grow after a fit that cut the divergence quickGain-fold.
 	quickWindows, quickGain = 8, 10
 
@@ -86,9 +87,7 @@ func Run(chains *ensemble.Ensemble, config Config) (Outcome, error) {
 		if w.finished(r, steps) {
 			return w.freeze(r), nil
 		}
-		if improving := r.fresh > quickGain*r.fitted && !r.good(); w.windows > quickWindows || w.windows > 1 && !improving {
-			steps = int(float64(steps) * windowGrowth)
-		}
+		steps = w.nextSteps(r, steps)
 		if 2*int64(steps*count) > config.Budget-chains.Gradients() { // subdivided steps cost more than one
 			return w.freeze(r), nil
 		}
@@ -103,13 +102,30 @@ func (w *warmup) each(work func(*walker) error) error {
 // finished reports whether another window would cost more than it is likely to save.
 func (w *warmup) finished(r review, steps int) bool {
 	const minDistance, minSteps = 10, 50 // in the last window: of each chain, and of all
-	total := float64(steps * len(w.walkers))
-	if !r.together || float64(steps)*w.stride < minDistance || total < minSteps {
+	if !r.together || float64(steps)*w.stride < minDistance || steps*len(w.walkers) < minSteps {
 		return false
 	}
+	return r.good() || r.settled() && float64(steps) >= w.lastSteps(r)
+}
+
+// lastSteps returns how long the last window should be.
+func (w *warmup) lastSteps(r review) float64 {
 	const distancePerSample = 3 // half-lives
-	samplingSteps := plannedESS * distancePerSample * max(1, r.halfLife) / w.stride
-	return r.good() || r.settled() && total >= lastShare*samplingSteps
+	return lastShare * plannedESS * distancePerSample * max(1, r.halfLife) / w.stride / float64(len(w.walkers))
+}
+
+// nextSteps returns how long the next window should be.
+func (w *warmup) nextSteps(r review, steps int) int {
+	improving := r.fresh > quickGain*r.fitted && !r.good()
+	if w.windows == 1 || improving && w.windows <= quickWindows {
+		return steps
+	}
+	next := minGrowth * float64(steps)
+	if r.explored() && r.settled() {
+		const spare = 1.2 // so that a slightly shorter stride does not call for yet another window
+		next = max(next, min(maxGrowth*float64(steps), spare*w.lastSteps(r)))
+	}
+	return int(next)
 }
 
 // freeze fixes the settings for sampling.
@@ -122,10 +138,10 @@ func (w *warmup) freeze(last review) Outcome {
 		c.Place(c.Chain.Point(), w.transport)
 		c.Chain.SetStep(settings.Step, settings.MaxHalvings)
 	}
-	// Even on a perfect Gaussian the squares stay correlated over about one unit of distance. No warm-up can vouch for
-	// a memory that is long beside itself.
-	const maxThin = 1000
-	thin := min(max(1, last.halfLife)/settings.Stride(), float64(w.steps/minWindowSteps), maxThin)
+	// Even on a perfect Gaussian the squares stay correlated over some distance. No warm-up can vouch for a memory that
+	// is long beside itself.
+	const gaussianHalfLife, maxThin = 1.3, 1000
+	thin := min(max(gaussianHalfLife, last.halfLife)/settings.Stride(), float64(w.steps/minWindowSteps), maxThin)
 	return Outcome{
 		Transport: w.transport,
 		Settings:  settings,

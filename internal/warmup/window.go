@@ -27,6 +27,9 @@ func (r review) good() bool { return r.together && !r.confined() && r.fresh < 0.
 // confined reports whether the target has an edge, which the divergence knows nothing of.
 func (r review) confined() bool { return r.blocked > 0.02 }
 
+// explored reports whether the chains went far enough to show more than a linear map can follow.
+func (r review) explored() bool { return r.together && r.distance > 25 }
+
 // settled reports whether refitting gained no more than a fit to the same points can by chance.
 func (r review) settled() bool { return r.fresh < 3*r.fitted }
 
@@ -123,12 +126,11 @@ func (w *warmup) refit(pooled []*walker, r review, rank int) (divergence float64
 	for _, c := range pooled {
 		sample.Join(&c.sample)
 	}
-	const minDistance = 25 // any less shows only the neighbourhood of the chains
 	limits := transport.Limits{Rank: rank}
 	switch {
 	case w.windows > 1 && r.confined():
 		sample.Confine()
-	case r.together && r.distance > minDistance:
+	case r.explored():
 		limits.Independent = min(r.distance/max(1, r.halfLife), float64(sample.Len()))
 	}
 	w.transport = transport.Fit(&sample, w.transport, limits)
