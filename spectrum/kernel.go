@@ -15,6 +15,7 @@ import (
 type Kernel struct {
 	correlation func(float64) float64 // r(0) = 1
 	breaks      []float64             // ascending
+	base        *table                // of r itself
 	verdict     Verdict
 
 	mutex  sync.Mutex
@@ -96,6 +97,10 @@ func newKernel(r func(float64) float64, breaks []float64, resolved, slack float6
 		breaks:      slices.Sorted(slices.Values(breaks)),
 		tables:      map[moment]*table{},
 	}
+	var err error
+	if k.base, err = k.table(moment{1, 0}); err != nil {
+		return nil, err
+	}
 	if err := k.search(resolved, slack); err != nil {
 		return nil, err
 	}
@@ -140,6 +145,10 @@ func (k *Kernel) tabulate(m moment) (*table, error) {
 			return nil, errSlowDecay
 		}
 	}
+	breaks := k.breaks
+	if k.base != nil {
+		breaks = k.base.revivals(m.degree)
+	}
 	scale := math.Pow(t.width, float64(m.power+1))
 	fitter := panel.Fitter{
 		F: panel.Pointwise(func(x float64) float64 {
@@ -149,16 +158,19 @@ func (k *Kernel) tabulate(m moment) (*table, error) {
 			}
 			return value
 		}),
-		Tolerance: 1e-15 * float64(m.degree) * scale,
-		Budget:    20_000 + 8*len(k.breaks),
+		Budget: 20_000 + 8*len(breaks),
 	}
-	breaks := k.breaks
-	for from, to, quiet := 0.0, t.width, 0; quiet < 2 || len(breaks) > 0; to *= 2 {
+	for from, to, quiet := 0.0, t.width, 0; quiet < 4 || len(breaks) > 0; to *= 2 {
 		before := t.mass
+		scale = max(scale, t.mass/4)
+		fitter.Tolerance = 1e-15 * float64(m.degree) * scale
 		for from < to {
 			end := to
 			if len(breaks) > 0 && breaks[0] <= to {
 				end, breaks = breaks[0], breaks[1:]
+			}
+			if end <= from {
+				continue
 			}
 			if err := fitter.Fit(from, end, t.add); err != nil {
 				return nil, err
@@ -174,6 +186,21 @@ func (k *Kernel) tabulate(m moment) (*table, error) {
 		}
 	}
 	return t, nil
+}
+
+// revivals cuts the panels on which rⁿ may count into pieces so short that none of its narrow peaks is missed.
+func (t *table) revivals(n int) (edges []float64) {
+	const overshoot = 1.1 // of r between nodes
+	pieces := math.Ceil(math.Sqrt(float64(n)) / 2)
+	for _, p := range t.Table {
+		if power(min(1, overshoot*p.Size), n)*p.Radius < 1e-25*t.width {
+			continue
+		}
+		for i := 1.0; i <= pieces; i++ {
+			edges = append(edges, p.Centre+p.Radius*(2*i/pieces-1))
+		}
+	}
+	return edges
 }
 
 func (t *table) add(p *panel.Panel) {
@@ -217,59 +244,4 @@ func (k *Kernel) Derivatives(n int, xi float64) (first, second float64, err erro
 	}
 	_, first, _, _, err = k.fourier(n, 1, xi)
 	return -first, -second, err
-}
-
-// Verdict is SinglePeaked only for a named kernel for which that is a theorem. Otherwise it comes from a search.
-func (k *Kernel) Verdict() Verdict { return k.verdict }
-
-// search follows S₁ up to a frequency well past its bulk, or the highest that is resolved. Changes below slack
-// times the size of S₁ are ignored.
-func (k *Kernel) search(resolved, slack float64) error {
-	t, err := k.table(moment{1, 0})
-	if err != nil {
-		return err
-	}
-	// Features of S₁ are no narrower than the inverse of the time in which r has all but died out.
-	extent, rest := t.width, t.mass
-	for _, p := range t.Table {
-		if p.Size > 1+1e-9+slack {
-			return fmt.Errorf("the kernel is not a correlation: near time %.4g it is larger than at 0", p.Centre)
-		}
-		if rest > 1e-3*t.mass {
-			extent = p.Centre + p.Radius
-		}
-		rest -= 2 * p.Radius * p.Size
-	}
-	points := float64(min(2000, max(100, 400_000/len(t.Table))))
-	spacing := max(0.5/extent, 20/t.width/points)
-	end := min(resolved, 200/t.width, spacing*points)
-	noise := (10*kernelRounding + slack) * t.mass
-	k.verdict = Verdict{NoRiseFound, end}
-	lowest, _, _ := t.Fourier(0)
-	for previous, xi := 0.0, spacing/256; xi <= end; previous, xi = xi, xi+min(xi/2, spacing) {
-		half, _, _ := t.Fourier(xi)
-		if half < -noise {
-			return fmt.Errorf("the kernel is not a correlation: its spectrum is negative, %.3g at frequency %.4g", 2*half, xi)
-		}
-		if half > lowest+noise && k.verdict.Shape != Rises {
-			k.verdict = Verdict{Rises, t.steepest(previous, xi)}
-		}
-		lowest = min(lowest, half)
-	}
-	return nil
-}
-
-// steepest returns a point of [from, to] at which the transform climbs fastest, to within a sixteenth.
-func (t *table) steepest(from, to float64) (xi float64) {
-	const parts = 16
-	width, best := (to-from)/parts, math.Inf(-1)
-	previous, _, _ := t.Fourier(from)
-	for i := 1.0; i <= parts; i++ {
-		value, _, _ := t.Fourier(from + i*width)
-		if value-previous > best {
-			best, xi = value-previous, from+(i-0.5)*width
-		}
-		previous = value
-	}
-	return xi
 }
