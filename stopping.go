@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// watchedColumns is how many of the slowest columns decide when to look at all of them again.
-	watchedColumns = 6
+	// The few slowest columns, and one more for each hundred, decide when to look at all of them again.
+	watchedColumns = 3
 	// Between looks a run grows by at least the first factor and at most the second.
 	minGrowth, maxGrowth = 1.04, 3
 	// retryGrowth applies when the effective size is enough but another check fails, which may be by chance.
@@ -47,11 +47,10 @@ func (s *sampler) runForESS(ctx context.Context) error {
 		if err := s.advance(int(min(math.Ceil(next), math.MaxInt32))); err != nil {
 			return err
 		}
-		slowest, err := s.draws.Columns(ctx, watched)
+		ess, err := s.look(ctx, &watched, goal)
 		if err != nil {
 			return err
 		}
-		ess := leastCredit(slowest)
 		if ess >= goal || s.shouldGiveUp(goal/ess) {
 			if err := s.judge(ctx); err != nil {
 				return err
@@ -75,6 +74,22 @@ func (s *sampler) runForESS(ctx context.Context) error {
 		}
 		s.progress.ESS, next = ess, float64(s.kept)*growth
 	}
+}
+
+// look returns the least effective size among the watched columns. Once they reach the goal, it finds the slowest of all
+// columns by their moments, which is quick, and watches those instead.
+func (s *sampler) look(ctx context.Context, watched *[]int, goal float64) (float64, error) {
+	slowest, err := s.draws.Columns(ctx, *watched)
+	if err != nil || leastCredit(slowest) < goal {
+		return leastCredit(slowest), err
+	}
+	all, err := s.draws.Moments(ctx, s.options.Threads)
+	if err != nil {
+		return 0, err
+	}
+	*watched = slowestColumns(all, goal)
+	slowest, err = s.draws.Columns(ctx, *watched)
+	return leastCredit(slowest), err
 }
 
 // shouldGiveUp is told by what factor the sampling so far falls short.
@@ -133,5 +148,5 @@ func slowestColumns(columns []estimate.Column, goal float64) []int {
 		}
 	}
 	slices.SortStableFunc(short, func(i, j int) int { return cmp.Compare(credit(columns[i]), credit(columns[j])) })
-	return short[:min(len(short), watchedColumns)]
+	return short[:min(len(short), watchedColumns+len(columns)/100)]
 }

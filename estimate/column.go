@@ -78,7 +78,7 @@ func (c Column) ESS() (size float64, of string) {
 // A summarizer holds the scratch space for summarising one column after another.
 type summarizer struct {
 	draws  int       // of all chains
-	scores []float64 // normalScores for a digest's sample, shared
+	scores []float64 // normalScores for a digest's sample, shared; nil to leave out all that needs ranks
 
 	digests []digest
 	buffer  []float64
@@ -110,7 +110,9 @@ func (s *summarizer) column(variable target.Variable, g *digest) Column {
 		c.Q05, c.Q50, c.Q95 = exact, exact, exact
 	default:
 		s.moments(&c, g)
-		s.ranks(&c, g.sample)
+		if s.scores != nil {
+			s.ranks(&c, g.sample)
+		}
 	}
 	return c
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +15,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/gyre-sampler/gyre/target"
 )
 
 // identical compares every field, and takes NaN to equal NaN.
@@ -174,5 +177,26 @@ func TestNoVariablesIsNoFault(t *testing.T) {
 	}
 	if s := summaryOf(t, d, 2); s.Draws != 300 || len(s.Columns) != 0 || s.Check(0) != nil {
 		t.Errorf("got %+v and %v", s, s.Check(0))
+	}
+}
+
+func TestMomentsAgreeWithSummary(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 0))
+	d := NewDraws(2, make([]target.Variable, 3))
+	for i := range 600 {
+		if err := d.Append(i%2, []float64{rng.NormFloat64(), rng.ExpFloat64(), 1e9 + rng.Float64()}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	summary, err := d.Summarize(t.Context(), 1)
+	moments, momentsErr := d.Moments(t.Context(), 2)
+	if err != nil || momentsErr != nil {
+		t.Fatal(err, momentsErr)
+	}
+	for j, want := range summary.Columns {
+		got := moments[j]
+		if got.Mean != want.Mean || got.ESSMean != want.ESSMean || got.ESSVar != want.ESSVar || !math.IsNaN(got.RHat) {
+			t.Errorf("column %d: got %+v, want the moments of %+v and no ranks", j, got, want)
+		}
 	}
 }

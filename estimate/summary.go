@@ -28,6 +28,24 @@ type hold struct{ draws, of int }
 //
 // Past 131,072 draws in all, quantiles and R-hat come from that many, evenly spaced. Means and variances use them all.
 func (d *Draws) Summarize(ctx context.Context, threads int) (Summary, error) {
+	columns, err := d.summarize(ctx, d.allSpans(), threads, true)
+	if err != nil {
+		return Summary{}, err
+	}
+	summary := Summary{Columns: columns, Chains: len(d.chains), Draws: d.Len()}
+	for i := range d.chains {
+		summary.holds = append(summary.holds, hold{d.chains[i].longestHold, d.chains[i].length})
+	}
+	return summary, nil
+}
+
+// Moments returns every column with only its mean, its variance and their errors. That is several times quicker than
+// [Draws.Summarize], and enough to see which columns are slow.
+func (d *Draws) Moments(ctx context.Context, threads int) ([]Column, error) {
+	return d.summarize(ctx, d.allSpans(), threads, false)
+}
+
+func (d *Draws) allSpans() []span {
 	width := 1
 	if d.spill != nil { // neighbouring columns are read together, which saves reads
 		const maxWidth = 16
@@ -37,15 +55,7 @@ func (d *Draws) Summarize(ctx context.Context, threads int) (Summary, error) {
 	for first := 0; first < len(d.variables); first += width {
 		spans = append(spans, span{first, min(first+width, len(d.variables))})
 	}
-	columns, err := d.summarize(ctx, spans, threads)
-	if err != nil {
-		return Summary{}, err
-	}
-	summary := Summary{Columns: columns, Chains: len(d.chains), Draws: d.Len()}
-	for i := range d.chains {
-		summary.holds = append(summary.holds, hold{d.chains[i].longestHold, d.chains[i].length})
-	}
-	return summary, nil
+	return spans
 }
 
 // Columns is [Draws.Summarize] for just the columns with the given indices.
@@ -60,10 +70,10 @@ func (d *Draws) Columns(ctx context.Context, indices []int) ([]Column, error) {
 		}
 		spans[i] = span{j, j + 1}
 	}
-	return d.summarize(ctx, spans, 1)
+	return d.summarize(ctx, spans, 1, true)
 }
 
-func (d *Draws) summarize(ctx context.Context, spans []span, threads int) ([]Column, error) {
+func (d *Draws) summarize(ctx context.Context, spans []span, threads int, ranked bool) ([]Column, error) {
 	if d.Len() == 0 {
 		return nil, errors.New("estimate: there are no draws to summarise")
 	}
@@ -72,7 +82,10 @@ func (d *Draws) summarize(ctx context.Context, spans []span, threads int) ([]Col
 		starts[i+1] = starts[i] + s.end - s.first
 	}
 	columns := make([]Column, starts[len(spans)])
-	scores := normalScores(d.Len() / d.blockLength() * len(d.chains))
+	var scores []float64
+	if ranked {
+		scores = normalScores(d.Len() / d.blockLength() * len(d.chains))
+	}
 
 	var next atomic.Int64
 	var group errgroup.Group

@@ -11,8 +11,13 @@ import (
 // fitForest links each coordinate of a roughly standardised sample to the one that best explains its residual, where
 // one clearly does. As in [fitConditional], children are fitted before their parents.
 func fitForest(s *Sample, independent float64) *forest {
+	const enough = 256 // points to see a strong link
+	few := s.thinned(enough)
+	links := chooseLinks(transpose(few.x), transpose(few.residuals()), independent)
+	if len(links) == 0 {
+		return &forest{}
+	}
 	x, gradient := transpose(s.x), transpose(s.gradient)
-	links := chooseLinks(x, transpose(s.residuals()), independent)
 	solver, model := newGaussNewton(locationFeatures(1)+scaleFeatures(1)+1, s.Len()), newLocationScale(s.Len())
 	penalty := conditionalPenalty(1, independent)
 	for k := range slices.Backward(links) {
@@ -40,8 +45,8 @@ func chooseLinks(x, residuals simd.Matrix, independent float64) []link {
 	for i := range sizes {
 		sizes[i] = simd.Dot(residuals.Row(i), residuals.Row(i))
 	}
-	const maxChildren = 1024 // keeps the work linear in the dimension
-	children := descending(sizes)[:min(dim, maxChildren)]
+	const maxPairs, minChildren = 1 << 20, 64 // keep the work linear in the dimension
+	children := descending(sizes)[:min(dim, max(minChildren, maxPairs/dim))]
 
 	// To first order a link adds the parent, its bend, and its product with the child to the child's residual.
 	lines, bends := simd.NewMatrix(dim, n), simd.NewMatrix(dim, n)

@@ -20,10 +20,14 @@ func (w *warmup) regroup() (pooled []*walker) {
 		}
 	}
 	highest := w.walkers[slices.Index(masses, slices.Max(masses))]
-	// Even among typical points the log density spreads by √(d/2).
+	// Even among typical points the log density spreads by √(d/2). At first some chains are still d/2 above them.
+	const earlyWindows = 6
 	dim := float64(highest.Dim)
 	negligible := 15 + 3*math.Sqrt(dim)
-	const patience, quickRise = 4, 0.2 // windows; share of the gap closed in one
+	if w.windows <= earlyWindows {
+		negligible += dim / 2
+	}
+	const patience, quickRise = 4, 0.1 // windows; share of the gap closed in one
 
 	for i, c := range w.walkers {
 		gap := masses[highest.Index] - masses[i]
@@ -31,11 +35,13 @@ func (w *warmup) regroup() (pooled []*walker) {
 		gap = max(gap-dim, min(gap, highest.height()-c.height()))
 		switch {
 		case !(gap > negligible):
-			c.own = nil
+			c.own, c.windowsBehind = nil, 0
 			pooled = append(pooled, c)
-		case c.own != nil && w.windows <= patience && c.height()-c.lastHeight > quickRise*gap:
+		case c.windowsBehind == 0 || c.windowsBehind < patience && c.height()-c.lastHeight > quickRise*gap:
+			c.own = c.under
+			c.windowsBehind++
 		default:
-			c.own = nil
+			c.own, c.windowsBehind = nil, 0
 			c.Place(highest.Chain.Point(), highest.under)
 			c.Chain.Redraw()
 			w.notes[c.Index] = fmt.Sprintf("chain %d was restarted from chain %d in warm-up, "+

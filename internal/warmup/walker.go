@@ -1,8 +1,6 @@
 package warmup
 
 import (
-	"math"
-
 	"github.com/gyre-sampler/gyre/internal/ensemble"
 	"github.com/gyre-sampler/gyre/internal/simd"
 	"github.com/gyre-sampler/gyre/langevin"
@@ -17,7 +15,8 @@ type walker struct {
 	ownStride float64
 
 	window
-	lastHeight float64 // the height of the window before
+	lastHeight    float64 // the height of the window before
+	windowsBehind int     // in a row, in which the mass around the chain was negligible
 }
 
 // A window is what a chain has seen under one map.
@@ -43,7 +42,7 @@ func (w *walker) arrive(first []float64, config Config, budget int64) error {
 		return err
 	}
 	w.Chain = langevin.NewChain(w.Dim, config.Settings, w.Rand)
-	w.own, w.ownStride, w.lastHeight = transport.NewDiagonal(at.X, scale), 0.5, math.Inf(-1)
+	w.own, w.ownStride = transport.NewDiagonal(at.X, scale), 0.5
 	w.under = w.own
 	w.Place(at, w.own)
 	return nil
@@ -75,7 +74,7 @@ func (w *walker) walk(steps, every int, pool langevin.Settings) error {
 		if w.own != nil {
 			w.ownStride = seen.nudge(longestStride(pool))
 		}
-		if t.Blocked {
+		if n := len(w.probes); t.Blocked && n > 0 && w.probes[n-1].blocked {
 			w.Chain.Redraw() // the climb may end in a corner, where the reversed motion is blocked too
 		}
 

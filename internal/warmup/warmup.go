@@ -21,8 +21,8 @@ const (
 	minWindowSteps   = 8  // of each
 	// A window grows by the first factor, or by up to the second once fits cost much more than its gradients.
 	minGrowth, maxGrowth = 1.7, 3
-	// Up to quickWindows times, a window does not grow after a fit that cut the divergence quickGain-fold.
-	quickWindows, quickGain = 8, 10
+	// Among the first quickWindows, a window does not grow while the map is improving.
+	quickWindows = 8
 
 	// The last window costs lastShare of the steps that plannedESS effective samples are expected to. Planning for the
 	// number asked for would make the draws depend on it.
@@ -105,7 +105,9 @@ func (w *warmup) finished(r review, steps int) bool {
 	if !r.together || float64(steps)*w.stride < minDistance || steps*len(w.walkers) < minSteps {
 		return false
 	}
-	return r.good() || r.settled() && float64(steps) >= w.lastSteps(r)
+	// One stray point can make a fit look unsettled, so a long enough window outweighs all but a large gain.
+	length := float64(steps) / w.lastSteps(r)
+	return r.good() || r.settled() && length >= 1 || !r.improving() && length >= 1.5
 }
 
 // lastSteps returns how long the last window should be.
@@ -116,8 +118,7 @@ func (w *warmup) lastSteps(r review) float64 {
 
 // nextSteps returns how long the next window should be.
 func (w *warmup) nextSteps(r review, steps int) int {
-	improving := r.fresh > quickGain*r.fitted && !r.good()
-	if w.windows == 1 || improving && w.windows <= quickWindows {
+	if w.windows == 1 || r.improving() && w.windows <= quickWindows {
 		return steps
 	}
 	next := minGrowth * float64(steps)
@@ -141,7 +142,8 @@ func (w *warmup) freeze(last review) Outcome {
 	// Even on a perfect Gaussian the squares stay correlated over some distance. No warm-up can vouch for a memory that
 	// is long beside itself.
 	const gaussianHalfLife, maxThin = 1.3, 1000
-	thin := min(max(gaussianHalfLife, last.halfLife)/settings.Stride(), float64(w.steps/minWindowSteps), maxThin)
+	const caution = 0.75 // the longest of many noisy half-lives is too long
+	thin := min(max(gaussianHalfLife, caution*last.halfLife)/settings.Stride(), float64(w.steps/minWindowSteps), maxThin)
 	return Outcome{
 		Transport: w.transport,
 		Settings:  settings,

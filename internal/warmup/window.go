@@ -30,6 +30,9 @@ func (r review) confined() bool { return r.blocked > 0.02 }
 // explored reports whether the chains went far enough to show more than a linear map can follow.
 func (r review) explored() bool { return r.together && r.distance > 25 }
 
+// improving reports whether refitting cut the divergence tenfold.
+func (r review) improving() bool { return r.fresh > 10*r.fitted && !r.good() }
+
 // settled reports whether refitting gained no more than a fit to the same points can by chance.
 func (r review) settled() bool { return r.fresh < 3*r.fitted }
 
