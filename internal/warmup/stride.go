@@ -21,7 +21,7 @@ const (
 	rejectionsPerStride = 0.075
 	minRejections       = 0.045
 	// At the edge of the support a reversal is much like a bounce, and does less harm.
-	maxBlocked = 0.35
+	maxBlocked = 0.25
 )
 
 // longestStride returns the longest stride allowed at the settings' rotation.
