@@ -36,6 +36,10 @@ func NewChain(scheme langevin.Scheme, friction, step float64) (Chain, error) {
 		return Chain{}, fmt.Errorf("the step is %g times the target's time scale: give from 1e-8 to 1e30, or use "+
 			"continuous time", step)
 	}
+	if friction*step < 1e-9 {
+		return Chain{}, fmt.Errorf("a step damps the momentum by only %.2g, which rounding hides: give a stronger "+
+			"friction or a longer step, or use continuous time", friction*step)
+	}
 	d := scheme.Increment(mat.NewDense(2, 2, []float64{0, -1, 1, friction}), step)
 	return Chain{
 		step:    step,

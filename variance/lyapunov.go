@@ -1,0 +1,74 @@
+package variance
+
+import (
+	"math"
+
+	"github.com/gyre-sampler/gyre/gaussian"
+	"github.com/gyre-sampler/gyre/internal/linalg"
+	"github.com/gyre-sampler/gyre/internal/simd"
+)
+
+// lyapunov is the direct route for f = b·z + zᵀHz in continuous time. It needs no theorem and no eigenvectors, and
+// its results are sums of squares, but each rotation costs a solve of the whole system.
+type lyapunov struct {
+	system    *gaussian.System
+	linear    linalg.Matrix // b, as a column
+	quadratic linalg.Matrix // H
+}
+
+// newLyapunov returns nil unless f has degree 2 at most, and the system is small enough.
+func newLyapunov(system *gaussian.System, s *subject) *lyapunov {
+	const maxSize = 1200 // of the state; a solve takes some seconds
+	copies := 1
+	if system.Replicas() != gaussian.NoReplicas {
+		copies = 2
+	}
+	size, parts := s.forms.Cols, s.Parts()
+	if len(s.Ridges()) > 0 || parts[len(parts)-1].Degree() > 2 || copies*size > maxSize {
+		return nil
+	}
+	l := &lyapunov{system, linalg.New(copies*size, 1), linalg.New(copies*size, copies*size)}
+	observed := 1
+	if system.Replicas() == gaussian.MeanOfReplicas {
+		observed = 2
+	}
+	linear, quadratic := s.Quadratic()
+	for i := range observed {
+		for k, b := range linear {
+			l.linear.Data[i*size+k] = b / float64(observed)
+		}
+		if quadratic != nil {
+			linalg.SetBlock(l.quadratic, i*size, i*size, linalg.Scale(1/float64(observed), linalg.From(quadratic)))
+		}
+	}
+	return l
+}
+
+func (l *lyapunov) at(rotation float64) (estimate, error) {
+	drift := linalg.From(l.system.Drift(rotation))
+	if l.system.Replicas() != gaussian.NoReplicas {
+		drift = linalg.Join(drift, linalg.Scalar(drift.Rows, -rotation), linalg.Scalar(drift.Rows, rotation), drift)
+	}
+	adjoint := linalg.Transpose(drift)
+	noise := linalg.Combine(1, drift, 1, adjoint)
+	// With Aᵀw = b and AᵀX + XA = H, the variance is wᵀ(A + Aᵀ)w + 4 tr X(A + Aᵀ)X.
+	var total estimate
+	for _, part := range []struct {
+		coefficients linalg.Matrix
+		solve        func(a, b linalg.Matrix) (linalg.Matrix, error)
+		factor       float64
+	}{{l.linear, linalg.Solve, 1}, {l.quadratic, linalg.Lyapunov, 4}} {
+		size := linalg.MaxAbs(part.coefficients)
+		if size == 0 {
+			continue
+		}
+		x, err := part.solve(adjoint, part.coefficients)
+		if err != nil {
+			return total, errStiff
+		}
+		value := part.factor * simd.Dot(x.Data, linalg.Mul(noise, x).Data)
+		condition := linalg.Norm(drift) * linalg.MaxAbs(x) / size
+		total = total.plus(estimate{value, math.Abs(value) * linalg.Epsilon * max(1, condition)})
+	}
+	return total, nil
+}
