@@ -120,9 +120,14 @@ func (f Observable) minus(g Observable) Observable { return Sum(f, g.Scale(-1)) 
 // gathered returns f with its terms of degree 1 joined into one form, and without the forms that it does not use.
 func (f Observable) gathered() Observable {
 	rest := Observable{forms: f.forms, ridges: f.ridges, err: f.err}
-	sum := map[int]float64{}
+	sum, linear := map[int]float64{}, 0
 	for _, t := range f.terms {
-		if t.degree() != 1 {
+		if t.degree() == 1 {
+			linear++
+		}
+	}
+	for _, t := range f.terms {
+		if t.degree() != 1 || linear == 1 { // a form scaled and scaled back might no longer equal itself
 			rest.terms = append(rest.terms, t)
 			continue
 		}

@@ -35,13 +35,13 @@ type line struct{ intercept, slope float64 }
 type wave struct{ amplitude, rate complex128 }
 
 // Step returns the indicator of x > 0.
-func Step() Profile {
-	return Profile{breaks: []float64{0}, shape: flat, at: func(x float64) float64 {
-		if x > 0 {
-			return 1
-		}
-		return 0
-	}}
+func Step() Profile { return Profile{breaks: []float64{0}, shape: flat, at: unitStep} }
+
+func unitStep(x float64) float64 {
+	if x > 0 {
+		return 1
+	}
+	return 0
 }
 
 // Hinge returns max(x, 0).
