@@ -71,36 +71,51 @@ func (c Chain) Derivatives(n int, xi float64) (first, second float64, err error)
 	return h * h * p.first, h * h * h * p.second, err
 }
 
+// QuickDensity returns Sₙ(ξ) and its likely rounding error, which is small beside Sₙ(0) but perhaps not beside Sₙ(ξ).
+// Far down the tail it is a hundred times as fast as Density, and serves a sum that has larger terms.
+func (c Chain) QuickDensity(n int, xi float64) (density, rounding float64, err error) {
+	p, rounding, err := c.quick(n, xi)
+	return c.step * p.density, c.step * rounding, err
+}
+
+// maxModalDegree is the highest degree for [Chain.sumModes].
+const maxModalDegree = 2000
+
 // at sums over the lags where that is quick and keeps its digits, and otherwise sums over the modes of rₖⁿ.
 func (c Chain) at(n int, xi float64) (point, error) {
+	p, rounding, err := c.quick(n, xi)
+	switch {
+	case err != nil, rounding <= 1e-11*p.density, n > maxModalDegree && rounding <= 1e-6*p.density:
+		return p, err
+	case n <= maxModalDegree:
+		return c.sumModes(n, xi*c.step), nil
+	}
+	return point{}, fmt.Errorf("degree %d is too high for so short a step or so weak a friction: give a degree up "+
+		"to %d, or use continuous time", n, maxModalDegree)
+}
+
+func (c Chain) quick(n int, xi float64) (p point, rounding float64, err error) {
 	if c.step == 0 {
-		return point{}, langevin.Exact.CheckStep(0, 1)
+		return p, 0, langevin.Exact.CheckStep(0, 1)
 	}
 	if err := checkPoint(n, xi); err != nil {
-		return point{}, err
+		return p, 0, err
 	}
 	theta := xi * c.step
 	if math.Abs(theta) > 1e9 {
-		return point{}, fmt.Errorf("the frequency %g turns %.3g radians in a step, so rounding hides where the turn "+
+		return p, 0, fmt.Errorf("the frequency %g turns %.3g radians in a step, so rounding hides where the turn "+
 			"ends: give a smaller one", xi, theta)
 	}
 	if n == 1 {
-		return c.linear(theta), nil
+		return c.linear(theta), 0, nil
 	}
-	const maxModalDegree, lagsPerMode, maxLags = 2000, 1000, 20_000_000
+	const lagsPerMode, maxLags = 1000, 20_000_000
 	lags := maxLags
 	if n <= maxModalDegree {
 		lags = n * lagsPerMode
 	}
-	p, rounding := c.sumLags(n, theta, lags)
-	switch {
-	case rounding <= 1e-11*p.density, n > maxModalDegree && rounding <= 1e-6*p.density:
-		return p, nil
-	case n <= maxModalDegree:
-		return c.sumModes(n, theta), nil
-	}
-	return point{}, fmt.Errorf("degree %d is too high for so short a step or so weak a friction: give a degree up "+
-		"to %d, or use continuous time", n, maxModalDegree)
+	p, rounding = c.sumLags(n, theta, lags)
+	return p, rounding, nil
 }
 
 // rational returns S₁/h as (p₀ + p₁y)/(d₀ + d₁y + d₂y²), where y = 1 − cos θ.

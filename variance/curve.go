@@ -196,7 +196,9 @@ func (c *Curve) observe(routes ...route) (float64, error) {
 
 func (c *Curve) routes(rotation float64) (routes []route) {
 	if c.spectral != nil {
-		routes = append(routes, func() (estimate, error) { return c.spectral.at(rotation) })
+		routes = append(routes,
+			func() (estimate, error) { return c.spectral.quick(rotation) },
+			func() (estimate, error) { return c.spectral.at(rotation) })
 	}
 	direct := func() (estimate, error) {
 		if l := c.lyapunov(); l != nil {

@@ -13,6 +13,12 @@ type quantity struct {
 	lags     func(*lags) (estimate, error)
 }
 
+var (
+	limit      = quantity{(*spectral).limit, func(m *modal) estimate { return m.still }, (*lags).limit}
+	curvature  = quantity{(*spectral).curvature, (*modal).curvature, (*lags).curvature}
+	regularity = quantity{(*spectral).regularity, (*modal).regularity, (*lags).regularity}
+)
+
 func (c *Curve) routesTo(q quantity) (routes []route) {
 	if c.spectral != nil {
 		routes = append(routes, func() (estimate, error) { return q.spectral(c.spectral) })
@@ -35,13 +41,13 @@ func (c *Curve) Limit() (float64, error) {
 	if c.clock.spacing > 0 {
 		return 0, undefined("in discrete time the variance keeps coming back as the rotation grows, and has no limit")
 	}
-	return c.observe(c.routesTo(quantity{(*spectral).limit, func(m *modal) estimate { return m.still }, (*lags).limit})...)
+	return c.observe(c.routesTo(limit)...)
 }
 
 // Curvature returns V″(0). It passes through 0 at a threshold, so there its error is small beside V(0), not beside
 // itself.
 func (c *Curve) Curvature() (float64, error) {
-	routes := c.routesTo(quantity{(*spectral).curvature, (*modal).curvature, (*lags).curvature})
+	routes := c.routesTo(curvature)
 	value, err := firstPrecise(0, routes...)
 	if err != nil {
 		if unturned, failure := firstPrecise(0, c.routes(0)...); failure == nil {
@@ -61,10 +67,7 @@ func (c *Curve) topSpeed() float64 {
 // Regularity returns Q = Σ a ω² n^(−3/2). By Theorem 5, V has a second derivative at 0 exactly when Q is finite.
 // It is for every polynomial and ridge. For a series of weights, watch it grow with their number.
 func (c *Curve) Regularity() (float64, error) {
-	return firstPrecise(c.variance*c.topSpeed()*c.topSpeed()*linalg.Epsilon/precise, c.routesTo(quantity{
-		func(s *spectral) (estimate, error) { return exactly(s.moment(-1.5, 2)), nil },
-		(*modal).regularity, (*lags).regularity,
-	})...)
+	return firstPrecise(c.variance*c.topSpeed()*c.topSpeed()*linalg.Epsilon/precise, c.routesTo(regularity)...)
 }
 
 // TailCoefficient returns the limit of μ⁴(V(μ) − V(∞)) for a polynomial in the positions (Proposition 7).

@@ -66,9 +66,11 @@ func (l *lyapunov) at(rotation float64) (estimate, error) {
 		if err != nil {
 			return total, errStiff
 		}
-		value := part.factor * simd.Dot(x.Data, linalg.Mul(noise, x).Data)
-		condition := linalg.Norm(drift) * linalg.MaxAbs(x) / size
-		total = total.plus(estimate{value, math.Abs(value) * linalg.Epsilon * max(1, condition)})
+		damped := linalg.Mul(noise, x)
+		value, largest := part.factor*simd.Dot(x.Data, damped.Data), linalg.MaxAbs(x)
+		// The solve blurs the slowest rate, and the momentum part of x may be far smaller than the rest.
+		rounding := math.Abs(value)*linalg.Norm(drift)*largest/size + part.factor*largest*linalg.MaxAbs(damped)
+		total = total.plus(estimate{value, linalg.Epsilon * rounding})
 	}
 	return total, nil
 }

@@ -24,7 +24,7 @@ func must[T any](value T, err error) T {
 
 func errorOf[T any](_ T, err error) error { return err }
 
-func expectClose(t *testing.T, name string, got, want, rtol float64) {
+func expectClose(t testing.TB, name string, got, want, rtol float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= rtol*math.Abs(want)) {
 		t.Errorf("%s = %.17g, want %.17g (off by %.1e)", name, got, want, got/want-1)

@@ -66,6 +66,24 @@ func (s *spectral) at(rotation float64) (estimate, error) {
 	return still.plus(turning), err
 }
 
+// quick is a faster way to at for a chain, where the small terms need not keep their digits.
+func (s *spectral) quick(rotation float64) (total estimate, err error) {
+	chain, ok := s.spectrum.(spectrum.Chain)
+	if !ok {
+		return total, errNoRoute
+	}
+	for _, weights := range []observable.Weights{s.still, s.turning} {
+		for _, w := range weights {
+			density, rounding, err := chain.QuickDensity(w.Degree, rotation*w.Frequency/s.frequency)
+			if err != nil || math.IsInf(rounding, 1) {
+				return total, errNoRoute
+			}
+			total = total.plus(estimate{w.Value * density / s.frequency, w.Value * rounding / s.frequency})
+		}
+	}
+	return total, nil
+}
+
 func (s *spectral) drop(rotation float64) (estimate, error) {
 	return s.sum(s.turning, rotation, spectrum.Spectrum.Drop)
 }
@@ -76,6 +94,8 @@ func (s *spectral) curvature() (estimate, error) {
 		return omega * omega * second, err
 	})
 }
+
+func (s *spectral) regularity() (estimate, error) { return exactly(s.moment(-1.5, 2)), nil }
 
 // moment returns Σ a nᵖ ω^q over the weights that turn.
 func (s *spectral) moment(p, q float64) (sum float64) {
