@@ -21,11 +21,11 @@ func chooseHubs(s, whitened *Sample, count int, independent float64) []int {
 		hubs = append(hubs, i)
 	}
 	_, residuals := moments(whitened.residuals())
-	// In many dimensions hubs are costly to try, so they must stand out.
-	least := 0.0
+	// A weak hub only adds noise and time. In many dimensions hubs are costly even to try, so they must stand out.
+	least := slices.Max(residuals) / 10
 	if len(residuals) > denseDim {
 		const share = 0.02
-		least = simd.Sum(residuals) * max(share, 2/float64(len(residuals)))
+		least = max(least, simd.Sum(residuals)*max(share, 2/float64(len(residuals))))
 	}
 	for _, i := range descending(residuals) {
 		if len(hubs) < count && residuals[i] >= least && !slices.Contains(hubs, i) {
