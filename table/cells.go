@@ -6,11 +6,12 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/gyre-sampler/gyre/internal/delimited"
 )
 
 // cells is the text of one column of a file, each cell ended by a zero byte.
@@ -28,23 +29,12 @@ func (c cells) all() iter.Seq[string] {
 	}
 }
 
-// parseNumber reads a number with a decimal point or a decimal comma.
-func parseNumber(cell string) (value float64, ok bool) {
-	if at := strings.IndexByte(cell, ','); 0 <= at && at < len(cell)-1 {
-		cell = strings.Replace(cell, ",", ".", 1)
-	}
-	value, err := strconv.ParseFloat(cell, 64)
-	return value, err == nil && strings.IndexByte(cell, '_') < 0
-}
-
 func isNumber(cell string) bool {
-	_, ok := parseNumber(cell)
+	_, ok := delimited.Number(cell)
 	return ok && !isMissing(cell)
 }
 
 var (
-	// A mark like this may as well separate thousands.
-	couldBeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// A number with its thousands separated, its unit, or digits that are not ASCII.
 	dressedNumber = regexp.MustCompile(`^[-+−(\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,'’ ]*[%)\p{Sc}]?$`)
 )
@@ -55,7 +45,7 @@ func (c cells) provesDecimal(mark string) bool {
 		return false
 	}
 	for cell := range c.all() {
-		if strings.Contains(cell, mark) && isNumber(cell) && !couldBeThousands.MatchString(cell) {
+		if strings.Contains(cell, mark) && isNumber(cell) && !delimited.CouldBeThousands(cell) {
 			return true
 		}
 	}
@@ -90,7 +80,7 @@ func (v converter) convert(name string, c cells) (Column, error) {
 	for cell := range c.all() {
 		value, ok := math.NaN(), true
 		if !isMissing(cell) {
-			value, ok = parseNumber(cell)
+			value, ok = delimited.Number(cell)
 		}
 		if !ok {
 			return v.words(name, c)

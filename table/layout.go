@@ -2,69 +2,18 @@ package table
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
-	"fmt"
-	"io"
-	"iter"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/gyre-sampler/gyre/internal/delimited"
 )
 
 // noSeparator is the separator of a file with one column.
 const noSeparator = '\x1f'
 
-// A record is one row of a file that is not empty.
-type record struct {
-	cells []string // without surrounding space; valid until the next record is read
-	line  int
-}
-
-// records yields the rows of text, with an error for each whose quotes are broken.
-func records(text []byte, separator rune) iter.Seq2[record, error] {
-	return func(yield func(record, error) bool) {
-		reader := csv.NewReader(bytes.NewReader(text))
-		reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = separator, -1, true
-		reader.TrimLeadingSpace = separator != '\t' // which also makes a run of spaces one separator
-		for {
-			cells, err := reader.Read()
-			if errors.Is(err, io.EOF) {
-				return
-			}
-			if broken, ok := errors.AsType[*csv.ParseError](err); ok {
-				err = fmt.Errorf("line %d has a stray quote: put the whole cell in quotes, and double those inside it",
-					broken.StartLine)
-				if !yield(record{line: broken.StartLine}, err) {
-					return
-				}
-				continue
-			}
-			for i, cell := range cells {
-				cells[i] = strings.TrimSpace(cell)
-			}
-			if separator == ' ' && len(cells) > 1 && cells[len(cells)-1] == "" && !endsInQuote(text[:reader.InputOffset()]) {
-				cells = cells[:len(cells)-1]
-			}
-			if line, _ := reader.FieldPos(0); extent(cells) > 0 && !yield(record{cells, line}, nil) {
-				return
-			}
-		}
-	}
-}
-
-func endsInQuote(text []byte) bool {
-	return bytes.HasSuffix(bytes.TrimRight(text, "\r\n"), []byte(`"`))
-}
-
-// extent returns the number of cells up to the last that is not empty.
-func extent(cells []string) int {
-	n := len(cells)
-	for n > 0 && cells[n-1] == "" {
-		n--
-	}
-	return n
-}
+type record = delimited.Record
 
 // distinct counts the different cells that are not empty.
 func distinct(cells []string) int {
@@ -89,7 +38,7 @@ func findLayout(text []byte) (layout, error) {
 		}
 	}
 	// Spaces also occur in names and titles, so they must explain the file better in two ways.
-	if l := tryLayout(text, ' '); best.support == 0 || l.numbers > best.numbers && l.header.line <= best.header.line {
+	if l := tryLayout(text, ' '); best.support == 0 || l.numbers > best.numbers && l.header.Line <= best.header.Line {
 		best = l
 	}
 	if best.support == 0 {
@@ -106,15 +55,15 @@ func tryLayout(text []byte, separator rune) layout {
 	const sampleRows = 200
 	var sample []record
 	counts, width, seen := map[int]int{}, 0, 0
-	for r, err := range records(text, separator) {
+	for r, err := range delimited.Records(text, separator) {
 		if seen++; seen > sampleRows {
 			break
 		}
 		if err != nil { // perhaps in a title, or the wrong separator
 			continue
 		}
-		n := len(r.cells)
-		sample = append(sample, record{slices.Clone(r.cells), r.line})
+		n := len(r.Cells)
+		sample = append(sample, record{Cells: slices.Clone(r.Cells), Line: r.Line})
 		// A row of several cells outvotes a few lines of title, so that a short table is still found.
 		if counts[n] += min(n, 2) * min(n, 2); counts[n] >= counts[width] {
 			width = n
@@ -128,8 +77,8 @@ func tryLayout(text []byte, separator rune) layout {
 		return layout{}
 	}
 	header, body := sample[at], sample[at+1:]
-	if len(header.cells) == width-1 && hasRowNames(text, separator, body, width) {
-		header.cells = slices.Insert(header.cells, 0, "")
+	if len(header.Cells) == width-1 && hasRowNames(text, separator, body, width) {
+		header.Cells = slices.Insert(header.Cells, 0, "")
 	}
 	l := layout{separator: separator, header: header, support: counts[width]}
 	for _, r := range body {
@@ -143,24 +92,24 @@ func tryLayout(text []byte, separator rune) layout {
 func findHeader(sample []record, width int) int {
 	header, most, numbers, used := -1, 0, 0, 0
 	for _, r := range sample {
-		if numbers += countNumbers(r); len(r.cells) == width {
-			used = max(used, extent(r.cells))
+		if numbers += countNumbers(r); len(r.Cells) == width {
+			used = max(used, delimited.Extent(r.Cells))
 		}
 	}
 	for i, r := range sample {
-		names := distinct(r.cells)
-		if r.cells[0] == "" { // the corner above row names
+		names := distinct(r.Cells)
+		if r.Cells[0] == "" { // the corner above row names
 			names++
 		}
-		isData := countNumbers(r) > 0 && extent(r.cells) >= used
+		isData := countNumbers(r) > 0 && delimited.Extent(r.Cells) >= used
 		switch {
 		case isData && header < 0 && hasWord(r): // some names are numbers, such as years
 			return i
 		case isData, header >= 0 && numbers == 0 && names <= most:
 			return header
 		case countNumbers(r) > 0, !hasWord(r), names < min(used, 2):
-		case len(r.cells) < width-1 && !isShortHeader(r, sample[i+1:], width):
-		case names > most, names == most && r.line > sample[i-1].line+1:
+		case len(r.Cells) < width-1 && !isShortHeader(r, sample[i+1:], width):
+		case names > most, names == most && r.Line > sample[i-1].Line+1:
 			header, most = i, names
 		}
 	}
@@ -170,11 +119,11 @@ func findHeader(sample []record, width int) int {
 // isShortHeader reports whether r, though narrower than the rows below it, stands directly on them. Reading it as the
 // header lets the error be about the widths.
 func isShortHeader(r record, below []record, width int) bool {
-	return len(below) > 0 && below[0].line == r.line+1 && len(below[0].cells) == width && countNumbers(below[0]) > 0
+	return len(below) > 0 && below[0].Line == r.Line+1 && len(below[0].Cells) == width && countNumbers(below[0]) > 0
 }
 
 func countNumbers(r record) (n int) {
-	for _, cell := range r.cells {
+	for _, cell := range r.Cells {
 		if isNumber(cell) {
 			n++
 		}
@@ -183,7 +132,7 @@ func countNumbers(r record) (n int) {
 }
 
 func hasWord(r record) bool {
-	return slices.ContainsFunc(r.cells, func(cell string) bool {
+	return slices.ContainsFunc(r.Cells, func(cell string) bool {
 		return !isMissing(cell) && !isNumber(cell) && strings.ContainsFunc(cell, unicode.IsLetter)
 	})
 }
@@ -193,9 +142,9 @@ func hasWord(r record) bool {
 func hasRowNames(text []byte, separator rune, body []record, width int) bool {
 	var names []string
 	for _, r := range body {
-		names = append(names, r.cells[0])
+		names = append(names, r.Cells[0])
 	}
-	return slices.ContainsFunc(body, func(r record) bool { return extent(r.cells) == width }) &&
+	return slices.ContainsFunc(body, func(r record) bool { return delimited.Extent(r.Cells) == width }) &&
 		distinct(names) == len(names) &&
 		(separator != ',' || bytes.Contains(text, []byte("\n\""+names[0]+"\",")))
 }

@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,8 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/gyre-sampler/gyre/internal/delimited"
 )
 
 // ReadFile reads a table from a file, as [Read] does.
@@ -41,17 +39,9 @@ func Read(r io.Reader) (*Table, error) {
 }
 
 func parse(text []byte) (*Table, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	text, err := delimited.Decode(text)
 	if err != nil {
 		return nil, err
-	}
-	endLinesWithLineFeeds(text)
-	if before, _, found := bytes.Cut(text, []byte{0}); found {
-		return nil, fmt.Errorf("line %d has a zero byte, so this is not plain text: save the table as CSV in UTF-8",
-			1+bytes.Count(before, []byte("\n")))
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, errors.New("the file is empty")
 	}
 	l, err := findLayout(text)
 	if err != nil {
@@ -61,57 +51,43 @@ func parse(text []byte) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{rows: len(lines), lines: lines, header: l.header.line}
+	t := &Table{rows: len(lines), lines: lines, header: l.header.Line}
 	v := converter{t, sync.OnceValue(func() string { return usualMark(columns, l.separator) })}
 	for j, c := range columns {
-		if name := tidy(l.header.cells[j]); name != "" {
+		if name := tidy(l.header.Cells[j]); name != "" {
 			t.entries = append(t.entries, entry{name, sync.OnceValues(func() (Column, error) { return v.convert(name, c) })})
 		}
 	}
 	return t, nil
 }
 
-// endLinesWithLineFeeds replaces each carriage return that ends a line by itself.
-func endLinesWithLineFeeds(text []byte) {
-	for {
-		at := bytes.IndexByte(text, '\r')
-		if at < 0 {
-			return
-		}
-		if !bytes.HasPrefix(text[at+1:], []byte("\n")) {
-			text[at] = '\n'
-		}
-		text = text[at+1:]
-	}
-}
-
 // split returns the cells below the header by column, and the line of each row.
 func (l layout) split(text []byte) ([]cells, []int32, error) {
-	names := l.header.cells
-	named := extent(names)
+	names := l.header.Cells
+	named := delimited.Extent(names)
 	builders := make([]strings.Builder, named)
 	lines := make([]int32, 0, bytes.Count(text, []byte("\n")))
 	var label string
-	for r, err := range records(text, l.separator) {
-		if r.line <= l.header.line {
+	for r, err := range delimited.Records(text, l.separator) {
+		if r.Line <= l.header.Line {
 			continue
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		if len(r.cells) < named || extent(r.cells) > len(names) {
-			if strings.HasPrefix(r.cells[0], "#") || r.cells[0] == "```" { // a comment, or the end of a pasted block
+		if len(r.Cells) < named || delimited.Extent(r.Cells) > len(names) {
+			if strings.HasPrefix(r.Cells[0], "#") || r.Cells[0] == "```" { // a comment, or the end of a pasted block
 				continue
 			}
 			return nil, nil, l.widthError(r)
 		}
-		for j, cell := range r.cells[:named] {
+		for j, cell := range r.Cells[:named] {
 			if names[j] != "" {
 				builders[j].WriteString(cell)
 				builders[j].WriteByte(0)
 			}
 		}
-		lines, label = append(lines, int32(r.line)), r.cells[0]
+		lines, label = append(lines, int32(r.Line)), r.Cells[0]
 		if len(lines) == cap(lines)/16 { // make room for the rest at once, judging by the part read
 			for j := range builders {
 				builders[j].Grow(min(16*builders[j].Len(), len(text)))
@@ -119,7 +95,7 @@ func (l layout) split(text []byte) ([]cells, []int32, error) {
 		}
 	}
 	if len(lines) == 0 {
-		return nil, nil, fmt.Errorf("there are no rows below the header on line %d", l.header.line)
+		return nil, nil, fmt.Errorf("there are no rows below the header on line %d", l.header.Line)
 	}
 	columns := make([]cells, named)
 	for j := range columns {
@@ -136,9 +112,9 @@ var totalLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum|average):?$`)
 
 func (l layout) widthError(r record) error {
 	cure := "write NA for a missing value, and remove notes below the table"
-	if len(r.cells) > len(l.header.cells) {
+	if len(r.Cells) > len(l.header.Cells) {
 		cure = fmt.Sprintf("name every column, and put quotes around any cell that contains %q", l.separator)
 	}
 	return fmt.Errorf("the header on line %d has %d cells, but line %d has %d: %s",
-		l.header.line, len(l.header.cells), r.line, len(r.cells), cure)
+		l.header.Line, len(l.header.Cells), r.Line, len(r.Cells), cure)
 }
