@@ -151,10 +151,10 @@ func (f Observable) gathered() Observable {
 
 // Times returns f·g. If either has a ridge, the other must be a constant or a function of the same linear form.
 func (f Observable) Times(g Observable) Observable {
-	if c, ok := f.constant(); ok {
+	if c, ok := f.Value(); ok {
 		return g.Scale(c)
 	}
-	if c, ok := g.constant(); ok {
+	if c, ok := g.Value(); ok {
 		return f.Scale(c)
 	}
 	f, g = f.gathered(), g.gathered()
@@ -207,7 +207,7 @@ func Ridge(g Profile, f Observable) Observable {
 	if err := cmp.Or(f.err, g.check()); err != nil {
 		return Observable{err: err}
 	}
-	if c, ok := f.constant(); ok {
+	if c, ok := f.Value(); ok {
 		return Constant(g.at(c))
 	}
 	if len(f.forms) != 1 {

@@ -148,7 +148,7 @@ func (in *interpreter) product(p *product) Observable {
 	for _, next := range p.Rest {
 		g := in.power(next.Power)
 		if next.Operator == "/" {
-			if c, ok := g.constant(); ok && c == 0 {
+			if c, ok := g.Value(); ok && c == 0 {
 				return in.checked(next.Pos, fault("this divides by 0"))
 			}
 			g = raised(g, -1)
@@ -172,17 +172,17 @@ func (in *interpreter) power(p *power) Observable {
 }
 
 func exponentiate(base, exponent Observable) Observable {
-	if n, ok := exponent.constant(); ok {
+	if n, ok := exponent.Value(); ok {
 		return raised(base, n)
 	}
-	if c, ok := base.constant(); ok && c > 0 {
+	if c, ok := base.Value(); ok && c > 0 {
 		return Ridge(Exp(), exponent.Scale(math.Log(c)))
 	}
 	return fault("a power needs a constant exponent, or a positive constant base")
 }
 
 func raised(f Observable, n float64) Observable {
-	if _, ok := f.constant(); !ok && n >= 0 && n == math.Trunc(n) {
+	if _, ok := f.Value(); !ok && n >= 0 && n == math.Trunc(n) {
 		return f.Power(int(min(n, 1e9)))
 	}
 	return Ridge(Function(func(x float64) float64 { return math.Pow(x, n) }), f)
@@ -248,7 +248,7 @@ func call(name string, arguments []Observable) Observable {
 			return fault("%s takes two arguments", name)
 		}
 		a, b := arguments[0], arguments[1]
-		if _, ok := a.constant(); ok {
+		if _, ok := a.Value(); ok {
 			a, b = b, a
 		}
 		if name == "min" {

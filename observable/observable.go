@@ -170,8 +170,8 @@ func (f Observable) degree() (degree int) {
 	return degree
 }
 
-// constant returns the value of f, if it has only one.
-func (f Observable) constant() (value float64, ok bool) {
+// Value returns the value of f, if it is a constant.
+func (f Observable) Value() (value float64, ok bool) {
 	if f.err != nil || f.degree() > 0 || len(f.ridges) > 0 {
 		return 0, false
 	}

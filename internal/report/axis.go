@@ -1,0 +1,69 @@
+package report
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+)
+
+// apply styles an axis whose range is that of the data.
+func (a Axis) apply(axis *plot.Axis) {
+	axis.Label.Text, axis.Label.TextStyle.Font, axis.Label.Padding = a.Label, sans(11), 4
+	axis.Tick.Label.Font, axis.Tick.Length, axis.Padding = sans(9.5), 4, 0
+	axis.Tick.Marker = plot.TickerFunc(linearTicks)
+	if size := math.Abs(axis.Max); axis.Max-axis.Min <= 1e-9*size { // a lone value
+		if size == 0 {
+			size = 2
+		}
+		axis.Min, axis.Max = axis.Min-size/2, axis.Max+size/2
+	}
+	if a.Log {
+		axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
+	}
+}
+
+// linearTicks puts four to eight ticks at multiples of 1, 2 or 5 times a power of ten.
+func linearTicks(from, to float64) (ticks []plot.Tick) {
+	least := (to - from) / 8
+	step := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, factor := range []float64{2, 2.5, 2} {
+		if step < least {
+			step *= factor
+		}
+	}
+	for k, first := 0.0, math.Ceil(from/step); k < 10 && (first+k)*step <= to+step*1e-9; k++ {
+		ticks = append(ticks, tick(min((first+k)*step, to)))
+	}
+	return ticks
+}
+
+// logTicks labels powers of ten, and more or fewer where the range is narrow or wide.
+func logTicks(from, to float64) (ticks []plot.Tick) {
+	decades := math.Log10(to) - math.Log10(from)
+	if decades < 1 {
+		return linearTicks(from, to)
+	}
+	multiples, stride := []float64{1}, int(math.Ceil(decades/8))
+	if decades < 2.5 {
+		multiples = []float64{1, 2, 5}
+	}
+	for power := int(math.Floor(math.Log10(from))); math.Pow10(power) <= to*(1+1e-9); power++ {
+		for _, m := range multiples {
+			if v := m * math.Pow10(power); power%stride == 0 && v >= from*(1-1e-9) && v <= to*(1+1e-9) {
+				ticks = append(ticks, tick(min(max(v, from), to)))
+			}
+		}
+	}
+	return ticks
+}
+
+func tick(v float64) plot.Tick {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', 8, 64), 64)
+	label := strconv.FormatFloat(rounded+0, 'g', -1, 64) // adding 0 turns −0 into 0
+	if math.Abs(rounded) >= 1e6 {
+		label = strconv.FormatFloat(rounded, 'e', -1, 64)
+	}
+	return plot.Tick{Value: v, Label: strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−").Replace(label)}
+}
