@@ -101,7 +101,8 @@ func TestMatchedMassGivesTheScalarModel(t *testing.T) {
 		PositionSkew: turn, MomentumSkew: product(precision, turn, precision),
 	}))
 	frequency, friction, ok := s.Scalar()
-	if !ok || !floats.EqualApprox([]float64{frequency, friction, s.Skew().TopSpeed()}, []float64{1, 1.5, math.Sqrt(5)}, 1e-14) {
+	got := []float64{frequency, friction, s.Skew().TopSpeed()}
+	if !ok || !floats.EqualApprox(got, []float64{1, 1.5, math.Sqrt(5)}, 1e-14) {
 		t.Errorf("Scalar() = %g, %g, %t", frequency, friction, ok)
 	}
 }

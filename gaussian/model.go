@@ -165,6 +165,9 @@ func (s *System) setStiffness(m Model, dim int) error {
 // the precision, it is made exactly so.
 func weighted(w, a linalg.Matrix) linalg.Matrix {
 	m := linalg.Congruence(w, a)
+	if linalg.IsScalar(m) {
+		return m
+	}
 	scalar := linalg.Scalar(m.Rows, m.Data[0])
 	if linalg.MaxAbs(linalg.Combine(1, m, -1, scalar)) <= 1e-13*m.Data[0] {
 		return scalar

@@ -2,7 +2,6 @@ package gaussian
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -36,10 +35,8 @@ func (s *System) Matched() bool { return s.skew != nil || s.replicas != NoReplic
 // Scalar reports whether this is the scalar model: matched, with K = ω²I and Γ = γI. Such a system is the unit
 // model at friction γ/ω, running ω times as fast.
 func (s *System) Scalar() (frequency, friction float64, ok bool) {
-	for _, m := range []linalg.Matrix{s.stiffness, s.friction} {
-		if diagonal := linalg.Diagonal(m); diagonal == nil || slices.Min(diagonal) != slices.Max(diagonal) {
-			return 0, 0, false
-		}
+	if !linalg.IsScalar(s.stiffness) || !linalg.IsScalar(s.friction) {
+		return 0, 0, false
 	}
 	return math.Sqrt(s.stiffness.Data[0]), s.friction.Data[0], s.Matched()
 }

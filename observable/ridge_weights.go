@@ -33,7 +33,8 @@ func (e *Expansion) RidgeWeights(r *StandardRidge, degree int, j *gaussian.Skew)
 		for _, a := range shares {
 			for _, b := range draws {
 				half := a.Value * b.Value / 2
-				next = append(next, Weight{n, a.Frequency + b.Frequency, half}, Weight{n, math.Abs(a.Frequency - b.Frequency), half})
+				next = append(next, Weight{n, a.Frequency + b.Frequency, half},
+					Weight{n, math.Abs(a.Frequency - b.Frequency), half})
 			}
 		}
 		shares = merged(next, float64(n)*gap)

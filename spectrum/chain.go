@@ -49,7 +49,7 @@ func NewChain(scheme langevin.Scheme, friction, step float64) (Chain, error) {
 	}, nil
 }
 
-// A point holds Sₙ/h, its drop, and its derivatives in θ = ξh.
+// A point holds a density, its drop and its derivatives. For a chain they are those of Sₙ/h, in θ = ξh.
 type point struct{ density, drop, first, second float64 }
 
 // Density returns Sₙ(ξ).

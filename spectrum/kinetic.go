@@ -90,6 +90,10 @@ func (s Kinetic) ScaledDrop(n int, xi float64) (float64, error) {
 		density, err := s.Density(1, xi)
 		return density * (square + s.margin()), err
 	}
+	if s.ringing(n) {
+		p, err := s.inManyBits(n, xi)
+		return p.drop, err
+	}
 	// w is z at ξ = 0, and u is (x − w)/ξ².
 	x, y, u := float64(levels)*gamma, 1.0, 0.0
 	w := x
@@ -117,6 +121,10 @@ func (s Kinetic) Derivatives(n int, xi float64) (first, second float64, err erro
 		slope, bend := 2*xi*(s.margin()+2*xi*xi)*inverse, (2*s.margin()+12*xi*xi)*inverse
 		return -density * slope, density * (2*slope*slope - bend), err
 	}
+	if s.ringing(n) {
+		p, err := s.inManyBits(n, xi)
+		return p.first, p.second, err
+	}
 	z, dz, ddz := complex(float64(levels)*gamma, xi), 1i, 0i
 	for k := float64(levels - 1); ; k-- {
 		inverse := complex(real(z), -imag(z)) * complex(1/(real(z)*real(z)+imag(z)*imag(z)), 0)
@@ -127,6 +135,40 @@ func (s Kinetic) Derivatives(n int, xi float64) (first, second float64, err erro
 		}
 		b := complex((k+1)*(degree-k), 0)
 		z, dz, ddz = complex(k*gamma, xi)+b*inverse, 1i+b*slope, b*bend
+	}
+}
+
+// ringing reports whether rⁿ is so little damped that drops and derivatives, which lose a factor (nγ)², need more bits.
+func (s Kinetic) ringing(n int) bool { return float64(n)*s.friction < 3e-3 }
+
+// inManyBits returns the derivatives, and the drop over ξ².
+func (s Kinetic) inManyBits(n int, xi float64) (point, error) {
+	const maxDegree = 20_000
+	if n > maxDegree {
+		return point{}, fmt.Errorf("degree %d is too high for a friction as weak as %g: give a degree up to %d",
+			n, s.friction, maxDegree)
+	}
+	if tiny := 1e-10 * s.friction; math.Abs(xi) < tiny { // Sₙ is a parabola here
+		p, err := s.inManyBits(n, tiny)
+		p.first *= xi / tiny
+		return p, err
+	}
+	bits := uint(192 - 4*math.Ilogb(s.friction))
+	one, unit, gamma := newWide(1, bits), newWide(1i, bits), newWide(complex(s.friction, 0), bits)
+	turn := newWide(complex(0, xi), bits)
+	w, dz, ddz := gamma.scale(n, 1), unit, newWide(0, bits)
+	z := w.add(turn)
+	for k := n - 1; ; k-- {
+		inverse := one.quo(z)
+		ratio := dz.mul(inverse)
+		fall, bend := ratio.mul(inverse), ratio.mul(ratio).scale(2, 1).sub(ddz.mul(inverse)).mul(inverse)
+		if k < 0 {
+			drop := real(one.quo(w).sub(inverse).float()) / (xi * xi)
+			return point{drop: 2 * drop, first: -2 * real(fall.float()), second: 2 * real(bend.float())}, nil
+		}
+		b, damping := (k+1)*(n-k), gamma.scale(k, 1)
+		z, w = damping.add(turn).add(inverse.scale(b, 1)), damping.add(one.quo(w).scale(b, 1))
+		dz, ddz = unit.sub(fall.scale(b, 1)), bend.scale(b, 1)
 	}
 }
 

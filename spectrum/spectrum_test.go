@@ -128,6 +128,20 @@ func TestKineticLimits(t *testing.T) {
 	expectClose(t, "the local limit", got, math.Sqrt(2*math.Pi/math.E), 1/root)
 }
 
+// Away from its resonances, S₃ is proportional to a weak friction.
+func TestWeakFrictionKeepsTheDigitsOfDrops(t *testing.T) {
+	moderate := must(spectrum.NewKinetic(1e-3 * 1.001)) // just within the reach of plain floats
+	for _, gamma := range []float64{1e-3, 1e-7, 1e-25} {
+		s := must(spectrum.NewKinetic(gamma * 0.999))
+		ratio := gamma * 0.999 / (1e-3 * 1.001)
+		for _, xi := range []float64{0, 1e-30, 0.3} {
+			expectClose(t, "drop", must(s.ScaledDrop(3, xi)), ratio*must(moderate.ScaledDrop(3, xi)), 1e-4)
+			expectClose(t, "bend", derivatives(s, 3, xi)[1], ratio*derivatives(moderate, 3, xi)[1], 1e-4)
+		}
+		expectClose(t, "slope", derivatives(s, 3, 0.3)[0], ratio*derivatives(moderate, 3, 0.3)[0], 1e-4)
+	}
+}
+
 func TestThresholdIsExact(t *testing.T) {
 	for gamma, want := range map[float64]spectrum.Shape{
 		math.Sqrt2: spectrum.SinglePeaked, math.Nextafter(math.Sqrt2, 0): spectrum.Rises,

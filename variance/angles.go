@@ -15,7 +15,7 @@ import (
 
 // turns returns the angle after which all speeds have come full circle, and how often the fastest has by then.
 func turns(speeds []float64) (period, circles float64, ok bool) {
-	const maxCircles = 100
+	const maxCircles = 200
 	top := slices.Max(speeds)
 	if top == 0 {
 		return 1, 1, true
@@ -35,7 +35,7 @@ func (l *lags) limit() (estimate, error) {
 	period, circles, ok := turns(l.speeds)
 	if !ok {
 		return estimate{}, undefined("the limit of this observable is computed only where the speeds that it sees " +
-			"are in the ratio of whole numbers up to 100")
+			"are in the ratio of whole numbers up to 200")
 	}
 	covariance, pieces := l.covariance(), 2*math.Ceil(circles*l.sharpness)
 	if !l.subject.UsesMomentum() { // the covariance is even in θ

@@ -29,19 +29,24 @@ func BenchmarkCurve(b *testing.B) {
 	dense := func(d int) gaussian.Model {
 		return gaussian.Model{Friction: 2, Precision: linalg.Dense(randomPositive(rng, d, 1))}
 	}
+	k := randomPositive(rng, 200, 1)
+	root := must(linalg.NewSymmetric(k)).Map(math.Sqrt)
+	critical := gaussian.Model{Precision: linalg.Dense(k), FrictionMatrix: linalg.Dense(linalg.Scale(2, root))}
+	plane := gaussian.Model{Friction: 2, Skew: must(gaussian.Speeds(2, 1))}
 	planes := gaussian.Model{Friction: 2, Skew: must(gaussian.Speeds(4, 1, math.Sqrt2))}
 	for _, c := range []struct {
 		name, f string
 		model   gaussian.Model
 		options variance.Options
 	}{
-		{"sextic/plane", "q1^6 + q1^2*q2^3", gaussian.Model{Friction: 2, Skew: must(gaussian.Speeds(2, 1))}, variance.Options{}},
+		{"sextic/plane", "q1^6 + q1^2*q2^3", plane, variance.Options{}},
 		{"sextic/planes", sextic, planes, variance.Options{}},
 		{"sextic/baoab", sextic, planes, variance.Options{Scheme: langevin.BAOAB, Step: 0.2}},
 		{"sextic/horizon", sextic, planes, variance.Options{Schedule: variance.Horizon(5)}},
 		{"sextic/dense4", sextic, dense(4), variance.Options{}},
 		{"indicator/planes", "q1 + q3 > 0.5", planes, variance.Options{}},
 		{"indicator/dense200", "q1 + q3 > 0.5", dense(200), variance.Options{}},
+		{"quadratic/critical200", "q1*q2", critical, variance.Options{}},
 		{"cubic/dense200", "q1*q2*q3", dense(200), variance.Options{}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -59,7 +64,8 @@ func BenchmarkDenseQuadratic(b *testing.B) {
 	python := testenv.Python(b)
 	rng := rand.New(rand.NewPCG(1, 2))
 	speeds, basis := slices.Repeat([]float64{1}, d/2), randomOrthogonal(rng, d)
-	k, gamma := linalg.Congruence(basis, commuting(rng, d, 1, speeds...)), linalg.Congruence(basis, commuting(rng, d, 1.5, speeds...))
+	k := linalg.Congruence(basis, commuting(rng, d, 1, speeds...))
+	gamma := linalg.Congruence(basis, commuting(rng, d, 1.5, speeds...))
 	j, h := linalg.Congruence(basis, linalg.From(must(gaussian.Speeds(d, speeds...)).Matrix())), randomMatrix(rng, d)
 	h = linalg.Combine(1, h, 1, linalg.Transpose(h))
 

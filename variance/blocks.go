@@ -97,8 +97,15 @@ func restrict(basis, a linalg.Matrix) linalg.Matrix {
 // split takes the sector's eigenvectors of K, with their frequencies.
 func (s sector) split(basis linalg.Matrix, frequencies []float64) []block {
 	friction := linalg.Scalar(basis.Rows, s.friction.Data[0])
-	if !isScalar(s.friction) {
+	if !linalg.IsScalar(s.friction) {
 		friction = restrict(basis, s.friction)
+	}
+	if slices.Max(frequencies) <= slices.Min(frequencies)*(1+1e-14) && linalg.Diagonal(friction) == nil {
+		// Every basis suits K, so take that of Γ. Failing that, the general route still serves.
+		if modes, err := linalg.NewSymmetric(friction); err == nil {
+			basis = linalg.Mul(modes.Vectors, basis)
+			friction = restrict(basis, s.friction)
+		}
 	}
 	var turned linalg.Matrix
 	if s.speed > 0 {
@@ -112,11 +119,6 @@ func (s sector) split(basis linalg.Matrix, frequencies []float64) []block {
 		b.turn = linalg.MulTrans(basis, turned)
 	}
 	return []block{b}
-}
-
-func isScalar(a linalg.Matrix) bool {
-	diagonal := linalg.Diagonal(a)
-	return diagonal != nil && slices.Min(diagonal) == slices.Max(diagonal)
 }
 
 // oscillators makes a block of each common eigenvector of K and Γ. Where they turn, each is paired with its image

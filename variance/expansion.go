@@ -28,9 +28,9 @@ var errTooManyTerms = errors.New("the polynomial has too many products of modes 
 // expand writes the lag covariance of a polynomial as a sum of exponentials. A product of modes α has the share
 // (∂ᵅf along their right vectors)(∂ᵅf along their left vectors)/α!.
 func expand(parts []*observable.Part, d decomposition, replicas gaussian.Replicas) ([]band, error) {
-	const maxTerms, maxWork = 5e6, 1e10
+	const maxFactors, maxWork = 1e7, 1e10
 	var expanders []*expander
-	terms, work := 0.0, 0.0
+	factors, work := 0.0, 0.0
 	for _, v := range d.variants {
 		e := newExpander(v)
 		for _, part := range parts {
@@ -39,9 +39,9 @@ func expand(parts []*observable.Part, d decomposition, replicas gaussian.Replica
 				products *= float64(len(e.modes)+order) / float64(order+1)
 				work += products * float64(derivative.Work(order))
 			}
-			terms += products
+			factors += products * float64(part.Degree())
 		}
-		if expanders = append(expanders, e); terms > maxTerms || work > maxWork {
+		if expanders = append(expanders, e); factors > maxFactors || work > maxWork {
 			return nil, errTooManyTerms
 		}
 	}

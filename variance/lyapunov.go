@@ -12,6 +12,7 @@ import (
 // its results are sums of squares, but each rotation costs a solve of the whole system.
 type lyapunov struct {
 	system    *gaussian.System
+	momentum  bool
 	linear    linalg.Matrix // b, as a column
 	quadratic linalg.Matrix // H
 }
@@ -27,7 +28,7 @@ func newLyapunov(system *gaussian.System, s *subject) *lyapunov {
 	if len(s.Ridges()) > 0 || parts[len(parts)-1].Degree() > 2 || copies*size > maxSize {
 		return nil
 	}
-	l := &lyapunov{system, linalg.New(copies*size, 1), linalg.New(copies*size, copies*size)}
+	l := &lyapunov{system, s.UsesMomentum(), linalg.New(copies*size, 1), linalg.New(copies*size, copies*size)}
 	observed := 1
 	if system.Replicas() == gaussian.MeanOfReplicas {
 		observed = 2
@@ -68,6 +69,9 @@ func (l *lyapunov) at(rotation float64) (estimate, error) {
 		}
 		damped := linalg.Mul(noise, x)
 		value, largest := part.factor*simd.Dot(x.Data, damped.Data), linalg.MaxAbs(x)
+		if rotation == 0 && l.momentum && linalg.MaxAbs(damped) <= 8*linalg.Epsilon*largest*linalg.Norm(noise) {
+			continue // f is the time derivative of another observable, as p is of q
+		}
 		// The solve blurs the slowest rate, and the momentum part of x may be far smaller than the rest.
 		rounding := math.Abs(value)*linalg.Norm(drift)*largest/size + part.factor*largest*linalg.MaxAbs(damped)
 		total = total.plus(estimate{value, linalg.Epsilon * rounding})

@@ -52,7 +52,7 @@ func (m *modal) at(rotation float64) estimate {
 		total = total.plus(m.sum(b, rotation*b.frequency))
 	}
 	switch {
-	case m.clock.spacing > 0 && math.Abs(total.value) <= total.rounding:
+	case m.clock.spacing > 0 && math.Abs(total.value) <= 4*total.rounding:
 		return estimate{} // such as BAOAB's at half a turn a step
 	case total.within(precise) || !m.smooth || !m.clock.continuous():
 		return total

@@ -82,7 +82,8 @@ func TestDiscreteReference(t *testing.T) {
 	}
 	// One of two replicas sees the position spectrum at the angle μh.
 	for _, c := range file.Matrix.Cases {
-		system := must(gaussian.New(gaussian.Model{Precision: c.K.Matrix().Dense(), FrictionMatrix: c.Gamma.Matrix().Dense()}))
+		model := gaussian.Model{Precision: c.K.Matrix().Dense(), FrictionMatrix: c.Gamma.Matrix().Dense()}
+		system := must(gaussian.New(model))
 		s := c.Spectrum.Matrix()
 		for f, want := range map[string]float64{"q1": s[0][0], "q2": s[1][1], "q1 + q2": s[0][0] + 2*s[0][1] + s[1][1]} {
 			got := must(curveOf(system, f, options(c.Step)).At(float64(c.Theta / c.H)))

@@ -77,6 +77,7 @@ func systems() map[string]*gaussian.System {
 		"commuting":       {Friction: 2.5, Precision: turned(k), Skew: skew(1, 1)},
 		"critical":        {FrictionMatrix: critical(k), Precision: turned(k), Skew: skew(1, 1)},
 		"noncommuting":    {FrictionMatrix: turned(commuting(rng, n, 1.3, 1, 1)), Precision: turned(k), Skew: skew(1, 1)},
+		"unit stiffness":  {FrictionMatrix: turned(commuting(rng, n, 1.3, 1, 1)), Skew: skew(1, 1)},
 		"one replica":     {FrictionMatrix: positive(1.3), Precision: positive(1), Mass: positive(0.7)},
 		"mean":            {FrictionMatrix: positive(1.3), Precision: positive(1), Replicas: gaussian.MeanOfReplicas},
 		"loose friction":  {FrictionMatrix: positive(1.3), Skew: skew(1, 0.5)},
@@ -136,7 +137,8 @@ func oracle(system *gaussian.System, f string, p plan, rotation float64) float64
 		return linalg.Join(a, linalg.New(a.Rows, a.Rows), linalg.New(a.Rows, a.Rows), b)
 	}
 	unturned := linalg.Combine(1, linalg.Scalar(2*d, 1), 1, linalg.From(p.scheme.Increment(linalg.Dense(still), p.step)))
-	unturned = linalg.Mul(linalg.Mul(diagonal(spread(0, -1), spread(1, -1)), unturned), diagonal(spread(0, 1), spread(1, 1)))
+	unturned = linalg.Mul(diagonal(spread(0, -1), spread(1, -1)), unturned)
+	unturned = linalg.Mul(unturned, diagonal(spread(0, 1), spread(1, 1)))
 	copies := 1
 	if system.Replicas() != gaussian.NoReplicas {
 		drift = linalg.Join(still, linalg.Scalar(2*d, -rotation), linalg.Scalar(2*d, rotation), still)

@@ -43,7 +43,7 @@ func WorstCase(system *gaussian.System, rotation float64) (Worst, error) {
 	}
 	s := worstSearch{kinetic: kinetic, friction: friction / frequency, rotation: math.Abs(rotation) / frequency}
 	s.lattice = newLattice(speeds, system.Skew() != nil && len(system.Skew().Kernel()) > 0)
-	if s.run(speeds[0]); s.err != nil {
+	if s.run(); s.err != nil {
 		return Worst{}, fmt.Errorf("the worst case at rotation %g is out of reach: %w", rotation, s.err)
 	}
 	s.best.Excess, s.best.AtMost = s.best.Excess/frequency, s.best.AtMost/frequency
@@ -67,10 +67,12 @@ type worstSearch struct {
 	friction, rotation float64
 	lattice            *lattice
 
-	runs runHeap
-	best Worst
-	work int // in levels of the continued fraction
-	err  error
+	runs      runHeap
+	best      Worst
+	work      int     // in levels of the continued fraction
+	unreached float64 // bounds the degrees that were given up
+	lowest    float64 // of the frequencies so far
+	err       error
 }
 
 // A run is the degrees from, from + 2, …, to at one frequency. If to is 0 it has no end.
@@ -79,47 +81,70 @@ type run struct {
 	from, to         int
 }
 
-func (s *worstSearch) run(slowest float64) {
-	const budget = 300_000_000
-	guess := min(math.Pow(s.rotation*slowest, 2), 1e10) // Theorem 8
-	s.try(1, slowest)
-	s.try(int(guess)|1, slowest)
+const worstBudget = 200_000_000
+
+func (s *worstSearch) run() {
+	s.lowest = math.Inf(1)
 	for unlisted := math.Inf(1); s.err == nil; {
 		bound := unlisted
 		if len(s.runs) > 0 {
 			bound = max(bound, s.runs[0].bound)
 		}
-		if bound <= s.best.Excess || s.work > budget {
-			s.best.AtMost = max(bound, s.best.Excess)
+		switch {
+		case bound <= s.best.Excess || s.work > worstBudget:
+			s.best.AtMost = max(bound, s.unreached, s.best.Excess)
 			return
-		}
-		if bound > unlisted {
+		case bound > unlisted:
 			s.split(heap.Pop(&s.runs).(run))
-		} else {
-			unlisted = s.list(budget)
+		default:
+			unlisted = s.list()
 		}
 	}
 }
 
 // list adds the frequencies of some more degrees, and returns a bound for all that are still unlisted.
-func (s *worstSearch) list(budget int) float64 {
-	const costOfStep = 100
+func (s *worstSearch) list() float64 {
+	const costOfStep = 20
 	for range 1 + s.lattice.degree/16 {
 		degree := s.lattice.degree + 1
+		cost := costOfStep * len(s.lattice.frontier) * len(s.lattice.steps)
+		if s.work+cost > worstBudget/2 && degree > 1 {
+			s.unreached = max(s.unreached, s.peak(degree))
+			return 0
+		}
+		s.work += cost
 		highest := s.tail(degree) / (s.rotation * s.best.Excess)
-		if s.work += costOfStep * len(s.lattice.frontier) * len(s.lattice.steps); s.work > budget && degree > 2 {
-			break
-		}
-		for _, omega := range s.lattice.advance(highest) {
-			if omega < highest {
-				s.push(run{omega, math.Inf(1), degree, 0})
-			}
-		}
+		frequencies := s.lattice.advance(highest)
 		if len(s.lattice.frontier) == 0 {
 			return 0
 		}
+		if len(frequencies) > 0 {
+			s.guess(degree, slices.Min(frequencies))
+		}
+		for _, omega := range frequencies {
+			s.push(run{omega, math.Inf(1), degree, 0})
+		}
 	}
 	return s.peak(s.lattice.degree + 1)
+}
+
+// guess tries a new lowest frequency near its best degree, so that the bounds soon have something to beat.
+func (s *worstSearch) guess(degree int, omega float64) {
+	if omega >= s.lowest {
+		return
+	}
+	s.lowest = omega
+	xi := s.rotation * omega
+	later := int(min(xi*(xi+s.friction), spectrum.MaxDegree/4) / 2)
+	for !s.reachable(degree+2*later) && later > 0 {
+		later /= 2
+	}
+	s.try(degree, omega)
+	s.try(degree+2*later, omega)
+}
+
+func (s *worstSearch) reachable(degree int) bool {
+	return degree < spectrum.MaxDegree && s.kinetic.Levels(degree) < worstBudget/1000
 }
 
 func (s *worstSearch) density(n int, xi float64) float64 {
@@ -166,6 +191,10 @@ func (s *worstSearch) push(r run) {
 func (s *worstSearch) split(r run) {
 	peak := s.peak(r.from)
 	if peak <= s.best.Excess {
+		return
+	}
+	if r.to == 0 && !s.reachable(3*r.from+2) {
+		s.unreached = max(s.unreached, min(r.bound, peak))
 		return
 	}
 	if r.to == 0 {

@@ -64,17 +64,28 @@ func MulTrans(a, b Matrix) Matrix {
 	if len(product.Data) == 0 || a.Cols == 0 {
 		return product
 	}
-	if diagonal := Diagonal(b); diagonal != nil { // unit masses and scalar frictions should cost nothing
-		for i := range a.Rows {
-			simd.Mul(product.Row(i), a.Row(i), diagonal)
+	// Unit masses and scalar frictions should cost nothing.
+	switch left, right := Diagonal(a), Diagonal(b); {
+	case left != nil && right != nil:
+		for i := range left {
+			product.Row(i)[i] = left[i] * right[i]
 		}
-		return product
-	}
-	if Diagonal(a) != nil {
+	case left != nil:
 		return Transpose(MulTrans(b, a))
+	case right != nil:
+		for i := range a.Rows {
+			simd.Mul(product.Row(i), a.Row(i), right)
+		}
+	default:
+		simd.MulTrans(product, a, b)
 	}
-	simd.MulTrans(product, a, b)
 	return product
+}
+
+// IsScalar reports whether a is a multiple of the identity.
+func IsScalar(a Matrix) bool {
+	diagonal := Diagonal(a)
+	return diagonal != nil && slices.Min(diagonal) == slices.Max(diagonal)
 }
 
 // Diagonal returns the diagonal of a if a is square and has no other entries, and otherwise nil.
@@ -95,7 +106,12 @@ func Diagonal(a Matrix) []float64 {
 }
 
 // Mul returns a b.
-func Mul(a, b Matrix) Matrix { return MulTrans(a, Transpose(b)) }
+func Mul(a, b Matrix) Matrix {
+	if Diagonal(b) == nil {
+		b = Transpose(b)
+	}
+	return MulTrans(a, b)
+}
 
 // Congruence returns q a qᵀ.
 func Congruence(q, a Matrix) Matrix { return MulTrans(q, MulTrans(q, a)) }

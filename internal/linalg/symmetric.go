@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
@@ -39,10 +40,14 @@ func NewSymmetric(a Matrix) (Symmetric, error) {
 
 // Map returns the matrix with the same eigenvectors, and f applied to the eigenvalues.
 func (s Symmetric) Map(f func(float64) float64) Matrix {
-	columns, scaled := Transpose(s.Vectors), New(len(s.Values), len(s.Values))
+	scaled := New(len(s.Values), len(s.Values))
 	for i, v := range s.Values {
 		scaled.Row(i)[i] = f(v)
 	}
+	if Diagonal(s.Vectors) != nil {
+		return scaled
+	}
+	columns := Transpose(s.Vectors)
 	return MulTrans(MulTrans(columns, scaled), columns)
 }
 
@@ -67,8 +72,7 @@ func accumulate(n int, reflections [][]float64) Matrix {
 	const height = 16 // these rows stay in the cache while the reflections pass by
 	q := Scalar(n, 1)
 	for top := 0; top < n; top += height {
-		for k := len(reflections) - 1; k >= 0; k-- {
-			v := reflections[k]
+		for _, v := range slices.Backward(reflections) {
 			for i := max(top, n-len(v)); i < min(top+height, n); i++ {
 				reflect(q.Row(i)[n-len(v):], v)
 			}
