@@ -76,8 +76,8 @@ func (s *sampler) runForESS(ctx context.Context) error {
 	}
 }
 
-// look returns the least effective size among the watched columns. Once they reach the goal, it finds the slowest of all
-// columns by their moments, which is quick, and watches those instead.
+// look returns the least effective size among the watched columns. Once they reach the goal, it finds the slowest of
+// all columns by their moments, which is quick, and watches those instead.
 func (s *sampler) look(ctx context.Context, watched *[]int, goal float64) (float64, error) {
 	slowest, err := s.draws.Columns(ctx, *watched)
 	if err != nil || leastCredit(slowest) < goal {

@@ -59,7 +59,7 @@ func NewChain(dim int, settings Settings, source rand.Source) *Chain {
 		c.spare[i] = newPhase(dim, partnered)
 	}
 	const batch = 256 // normal numbers come cheaper in bulk
-	c.buffer = make([]float64, dim*max(1, batch/dim))
+	c.buffer = make([]float64, dim*max(1, batch/max(1, dim)))
 	c.settings = settings
 	c.SetStep(settings.Step, settings.MaxHalvings)
 	c.Redraw()

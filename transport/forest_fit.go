@@ -10,10 +10,12 @@ import (
 
 // fitForest links each coordinate of a roughly standardised sample to the one that best explains its residual, where
 // one clearly does. As in [fitConditional], children are fitted before their parents.
-func fitForest(s *Sample, independent float64) *forest {
+//
+// In a sample that is already whitened, only nonlinear effects count: linear ones are there mostly by chance.
+func fitForest(s *Sample, independent float64, whitened bool) *forest {
 	const enough = 256 // points to see a strong link
 	few := s.thinned(enough)
-	links := chooseLinks(transpose(few.x), transpose(few.residuals()), independent)
+	links := chooseLinks(transpose(few.x), transpose(few.residuals()), independent, whitened)
 	if len(links) == 0 {
 		return &forest{}
 	}
@@ -39,7 +41,7 @@ func fitForest(s *Sample, independent float64) *forest {
 }
 
 // chooseLinks returns links without coefficients. x and residuals have a row for each coordinate.
-func chooseLinks(x, residuals simd.Matrix, independent float64) []link {
+func chooseLinks(x, residuals simd.Matrix, independent float64, whitened bool) []link {
 	dim, n := x.Rows, x.Cols
 	sizes := make([]float64, dim)
 	for i := range sizes {
@@ -62,7 +64,11 @@ func chooseLinks(x, residuals simd.Matrix, independent float64) []link {
 	}
 	lines, bends = unitRows(lines), unitRows(bends)
 	gains := simd.NewMatrix(len(children), dim)
-	for _, overlap := range []simd.Matrix{project(plain, lines), project(plain, bends), project(scaled, lines)} {
+	overlaps := []simd.Matrix{project(plain, bends), project(scaled, lines)}
+	if !whitened {
+		overlaps = append(overlaps, project(plain, lines))
+	}
+	for _, overlap := range overlaps {
 		simd.MulAdd(gains.Data, overlap.Data, overlap.Data, gains.Data)
 	}
 

@@ -28,6 +28,8 @@ func fitNonlinear(s *Sample, gaussian *linear, limits Limits) [][]layer {
 	if dim <= denseDim {
 		maxHubs = maxHubsSmall
 	}
+	const spare = 12
+	limits.Rank = min(limits.Rank, gaussian.rank()*3/2+spare) // no form wants many more directions than the linear one
 	whitened := s.through(gaussian)
 	hubs := chooseHubs(s, whitened, max(1, min(maxHubs, int(limits.Independent/pointsPerHub))), limits.Independent)
 	f := nonlinearFit{s, hubs, gaussian.variances(), limits}
@@ -35,7 +37,7 @@ func fitNonlinear(s *Sample, gaussian *linear, limits Limits) [][]layer {
 	forms := [][]layer{f.finish(whitened, gaussian)}
 	if dim > denseDim && gaussian.rank() > 0 { // a series is better linked than stretched
 		diagonal := newDiagonal(gaussian.centre, gaussian.scale)
-		if l := fitForest(s.through(diagonal), limits.Independent); len(l.links) > dim/2 {
+		if l := fitForest(s.through(diagonal), limits.Independent, false); len(l.links) > dim/2 {
 			forms = append(forms, []layer{diagonal, l})
 		}
 	}
@@ -61,7 +63,7 @@ func fitNonlinear(s *Sample, gaussian *linear, limits Limits) [][]layer {
 // finish appends a forest and a marginal layer, if the sample on the inner side of the others calls for them.
 func (f nonlinearFit) finish(inner *Sample, layers ...layer) []layer {
 	if len(f.hubs) < inner.x.Cols-1 {
-		if l := fitForest(inner, f.limits.Independent); len(l.links) > 0 {
+		if l := fitForest(inner, f.limits.Independent, true); len(l.links) > 0 {
 			inner, layers = inner.through(l), append(layers, l)
 		}
 	}

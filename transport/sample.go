@@ -15,8 +15,8 @@ type Sample struct {
 // Len returns the number of points.
 func (s *Sample) Len() int { return s.x.Rows }
 
-// Points returns the points, one in each row, in the sample's own memory.
-func (s *Sample) Points() simd.Matrix { return s.x }
+// Points returns the points end to end, in the sample's own memory.
+func (s *Sample) Points() []float64 { return s.x.Data }
 
 // Add copies a point and its gradient to the end of the sample.
 func (s *Sample) Add(x, gradient []float64) {

@@ -110,7 +110,7 @@ func newReview(pooled []*walker, every int) (r review) {
 	steps := float64(len(pooled) * len(pooled[0].probes))
 	points := make([]simd.Matrix, len(pooled))
 	for i, c := range pooled {
-		points[i] = c.sample.Points()
+		points[i] = simd.Matrix{Rows: c.sample.Len(), Cols: c.Dim, Data: c.sample.Points()}
 		r.fresh += c.residual / steps
 		for _, p := range c.probes {
 			r.distance += p.stride
