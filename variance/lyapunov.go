@@ -45,6 +45,11 @@ func newLyapunov(system *gaussian.System, s *subject) *lyapunov {
 	return l
 }
 
+func solveLinear(a, b linalg.Matrix) (x linalg.Matrix, condition float64, err error) {
+	x, err = linalg.Solve(a, b)
+	return x, linalg.Norm(a) * linalg.MaxAbs(x) / linalg.MaxAbs(b), err
+}
+
 func (l *lyapunov) at(rotation float64) (estimate, error) {
 	drift := linalg.From(l.system.Drift(rotation))
 	if l.system.Replicas() != gaussian.NoReplicas {
@@ -56,14 +61,13 @@ func (l *lyapunov) at(rotation float64) (estimate, error) {
 	var total estimate
 	for _, part := range []struct {
 		coefficients linalg.Matrix
-		solve        func(a, b linalg.Matrix) (linalg.Matrix, error)
+		solve        func(a, b linalg.Matrix) (x linalg.Matrix, condition float64, err error)
 		factor       float64
-	}{{l.linear, linalg.Solve, 1}, {l.quadratic, linalg.Lyapunov, 4}} {
-		size := linalg.MaxAbs(part.coefficients)
-		if size == 0 {
+	}{{l.linear, solveLinear, 1}, {l.quadratic, linalg.Lyapunov, 4}} {
+		if linalg.MaxAbs(part.coefficients) == 0 {
 			continue
 		}
-		x, err := part.solve(adjoint, part.coefficients)
+		x, condition, err := part.solve(adjoint, part.coefficients)
 		if err != nil {
 			return total, errStiff
 		}
@@ -73,7 +77,7 @@ func (l *lyapunov) at(rotation float64) (estimate, error) {
 			continue // f is the time derivative of another observable, as p is of q
 		}
 		// The solve blurs the slowest rate, and the momentum part of x may be far smaller than the rest.
-		rounding := math.Abs(value)*linalg.Norm(drift)*largest/size + part.factor*largest*linalg.MaxAbs(damped)
+		rounding := math.Abs(value)*condition + part.factor*largest*linalg.MaxAbs(damped)
 		total = total.plus(estimate{value, linalg.Epsilon * rounding})
 	}
 	return total, nil

@@ -69,26 +69,28 @@ func Solve(a, b Matrix) (Matrix, error) {
 	return x, nil
 }
 
-// Stein returns Σ mᵏ q mᵏᵀ over k ≥ 0, for m = I + increment, by repeated squaring (Smith 1968).
-func Stein(increment, q Matrix) (Matrix, error) {
+// stein returns Σ mᵏ q mᵏᵀ over k ≥ 0, for m = I + increment, by repeated squaring (Smith 1968). memory is roughly
+// the number of terms in which mᵏ falls by a factor e.
+func stein(increment, q Matrix) (sum Matrix, memory float64, err error) {
+	const eFolds = 23
 	identity := Scalar(q.Rows, 1)
-	for range 64 {
+	for doublings := range 64 {
 		m := Combine(1, identity, 1, increment)
-		if Norm(m) < 1e-10 {
-			return q, nil
+		if Norm(m) < math.Exp(-eFolds) {
+			return q, math.Ldexp(1.0/eFolds, doublings), nil
 		}
 		q, increment = Combine(1, q, 1, Congruence(m, q)), Compose(increment, increment)
 	}
-	return Matrix{}, ErrSingular
+	return Matrix{}, 0, ErrSingular
 }
 
 // Lyapunov solves a x + x aᵀ = q, where a's eigenvalues have positive real parts. A Cayley transform turns that
-// into Stein's equation.
-func Lyapunov(a, q Matrix) (Matrix, error) {
+// into Stein's equation. stiffness is roughly the norm of a over the least real part, which multiplies rounding.
+func Lyapunov(a, q Matrix) (x Matrix, stiffness float64, err error) {
 	shift := Norm(a)
 	inverse, err := Solve(Combine(1, a, 1, Scalar(a.Rows, shift)), Scalar(a.Rows, 1))
 	if err != nil {
-		return Matrix{}, err
+		return Matrix{}, 0, err
 	}
-	return Stein(Scale(-2, Mul(inverse, a)), Scale(2*shift, Congruence(inverse, q)))
+	return stein(Scale(-2, Mul(inverse, a)), Scale(2*shift, Congruence(inverse, q)))
 }

@@ -118,14 +118,14 @@ func TestSolversLeaveNoResidual(t *testing.T) {
 		expectEqual(t, "the solve", Mul(a, x), q, 1e-11)
 
 		stable := Combine(1, Combine(1, a, -1, Transpose(a)), 0.1, MulTrans(a, a))
-		x, err = Lyapunov(stable, q)
+		x, _, err = Lyapunov(stable, q)
 		check(t, err)
 		expectEqual(t, "Lyapunov's equation", Combine(1, Mul(stable, x), 1, MulTrans(x, stable)), q, 1e-12)
 	}
 	if _, err := Solve(New(2, 2), New(2, 1)); err == nil {
 		t.Error("a singular system was solved")
 	}
-	if _, err := Lyapunov(Matrix{Rows: 2, Cols: 2, Data: []float64{1, 0, 0, -0.5}}, Scalar(2, 1)); err == nil {
+	if _, _, err := Lyapunov(Matrix{Rows: 2, Cols: 2, Data: []float64{1, 0, 0, -0.5}}, Scalar(2, 1)); err == nil {
 		t.Error("an unstable Lyapunov equation was solved")
 	}
 }
