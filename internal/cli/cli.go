@@ -2,7 +2,8 @@
 //
 // Each command has its own file, and is a field of [commands]. Its Run method takes an [environment] and returns an
 // error, which becomes one line on standard error, or else the outcome of printing an [answer]. Its Help method shows
-// a working example. What commands share is in parse.go (flags), output.go (answers and JSON) and text.go (tables).
+// a working example. What commands share is in parse.go and numbers.go (flags), system.go (a Gaussian system),
+// output.go (answers and JSON), curves.go (plots) and text.go (tables).
 package cli
 
 import (
@@ -30,12 +31,18 @@ const (
 // errFailedCheck is returned by a command whose answer, already printed, has warnings.
 var errFailedCheck = errors.New("a check failed")
 
+var errInterrupted = errors.New("interrupted")
+
 type commands struct {
 	JSON    bool             `name:"json" help:"Print one JSON object instead of a table."`
 	Version kong.VersionFlag `help:"Print gyre's version."`
 
 	Sample  sampleCommand  `cmd:"" help:"Draw from a posterior, save the draws and summarise them."`
 	Summary summaryCommand `cmd:"" help:"Summarise saved draws, from gyre or from Stan."`
+
+	Spectrum  spectrumCommand  `cmd:"" help:"Compute the spectra that decide what rotation does."`
+	Variance  varianceCommand  `cmd:"" help:"Compute how rotation changes an observable's variance, exactly."`
+	Reproduce reproduceCommand `cmd:"" help:"Recompute the paper's published figures, and compare."`
 }
 
 const description = `Rotating kinetic Langevin sampling.

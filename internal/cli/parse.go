@@ -82,11 +82,7 @@ func nextNumber(ctx *kong.DecodeContext) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return 0, fmt.Errorf("give a number such as 2.5 or 1e4, not %q", text)
-	}
-	return v, nil
+	return readNumber(text)
 }
 
 func realNumber(ctx *kong.DecodeContext, target reflect.Value) error {

@@ -10,7 +10,6 @@ import (
 
 // apply styles an axis whose range is that of the data.
 func (a Axis) apply(axis *plot.Axis) {
-	axis.Label.Text, axis.Label.TextStyle.Font, axis.Label.Padding = a.Label, sans(11), 4
 	axis.Tick.Label.Font, axis.Tick.Length, axis.Padding = sans(9.5), 4, 0
 	axis.Tick.Marker = plot.TickerFunc(linearTicks)
 	if size := math.Abs(axis.Max); axis.Max-axis.Min <= 1e-9*size { // a lone value

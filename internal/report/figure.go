@@ -8,7 +8,6 @@ import (
 	"image/color"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,9 +16,6 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // A Panel is a set of curves on one pair of axes.
@@ -59,24 +55,6 @@ const (
 var palette = []color.RGBA{
 	{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
 	{0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff}, {0x00, 0x00, 0x00, 0xff},
-}
-
-// CheckFormat refuses a file name whose ending names no format that [Save] can write.
-func CheckFormat(path string) error {
-	if !slices.Contains([]string{".svg", ".png", ".pdf"}, strings.ToLower(filepath.Ext(path))) {
-		return fmt.Errorf("cannot tell the format of the plot %q: end its name in .svg, .png or .pdf", path)
-	}
-	return nil
-}
-
-func newCanvas(path string, width, height vg.Length) vg.CanvasWriterTo {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".png":
-		return vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(dotsPerInch))}
-	case ".pdf":
-		return vgpdf.New(width, height)
-	}
-	return vgsvg.New(width, height)
 }
 
 // Save draws one or more panels, two to a row, in the format that the file's name ends in.
@@ -123,7 +101,7 @@ func (panel Panel) points(c Curve) (points plotter.XYs) {
 func (panel Panel) draw(area draw.Canvas) error {
 	p := plot.New()
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xe4}, color.Gray{Y: 0xe4}
+	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 0xd8}, color.Gray{Y: 0xd8}
 	p.Add(grid)
 	var key []entry
 	var curves, guides int
@@ -158,8 +136,24 @@ func (panel Panel) draw(area draw.Canvas) error {
 	}
 	panel.X.apply(&p.X)
 	panel.Y.apply(&p.Y)
-	p.Draw(drawHeading(area, panel.Title, key))
+	panel.drawLabelled(p, drawHeading(area, panel.Title, key))
 	return nil
+}
+
+// drawLabelled names the axes itself, since plot makes room for a name at the wrong place on a log axis.
+func (panel Panel) drawLabelled(p *plot.Plot, area draw.Canvas) {
+	const room = 18
+	inner := draw.Crop(area, room, 0, room, 0)
+	p.Draw(inner)
+	data, style := p.DataCanvas(inner), textStyle(11)
+	style.XAlign = draw.XCenter
+	area.FillText(style, vg.Point{X: data.Center().X, Y: area.Min.Y + room/3}, panel.X.Label)
+	style.Rotation = math.Pi / 2
+	area.FillText(style, vg.Point{X: area.Min.X + room/3, Y: data.Center().Y}, panel.Y.Label)
+}
+
+func textStyle(size vg.Length) draw.TextStyle {
+	return draw.TextStyle{Color: color.Black, Font: sans(size), Handler: plot.DefaultTextHandler, YAlign: draw.YCenter}
 }
 
 // An entry is a curve's place in the key.
@@ -171,7 +165,7 @@ type entry struct {
 // drawHeading writes the title and the key above the axes, where they hide no curve, and returns the area left.
 func drawHeading(area draw.Canvas, title string, key []entry) draw.Canvas {
 	const sample, gap, lineHeight = 18, 5, 15
-	style := draw.TextStyle{Color: color.Black, Font: sans(12), Handler: plot.DefaultTextHandler, YAlign: draw.YCenter}
+	style := textStyle(12)
 	at := vg.Point{X: area.Min.X, Y: area.Max.Y - lineHeight/2}
 	area.FillText(style, at, shortened(style, title, area.Size().X))
 	style.Font, at.X, at.Y = sans(10), area.Max.X, at.Y-3

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gyre-sampler/gyre/gaussian"
+	"github.com/gyre-sampler/gyre/internal/matrixfile"
+	"github.com/gyre-sampler/gyre/langevin"
+)
+
+// defaultFriction is the threshold of Theorem 1.
+const defaultFriction = math.Sqrt2
+
+// systemFlags describe a Gaussian target and the dynamics that sample it.
+//
+//nolint:lll // a struct tag cannot be broken
+type systemFlags struct {
+	Friction   string `group:"System" placeholder:"NUMBER|FILE" help:"Friction, as a rate or a matrix (default: sqrt(2))."`
+	Precision  string `group:"System" placeholder:"FILE" xor:"target" help:"Precision matrix of the target (default: the unit Gaussian)."`
+	Covariance string `group:"System" placeholder:"FILE" xor:"target" help:"Covariance matrix of the target."`
+	Hessian    string `group:"System" placeholder:"FILE" xor:"target" help:"Hessian of the energy, in units of kT."`
+	Mass       string `group:"System" placeholder:"FILE" help:"Mass matrix, or one mass for each coordinate (default: 1)."`
+
+	Speeds       numbers `group:"Rotation" placeholder:"LIST" xor:"turn,position,momentum" help:"Turn the planes (q1,q2), (q3,q4), ... at these speeds."`
+	Skew         string  `group:"Rotation" placeholder:"FILE" xor:"turn,position,momentum" help:"Turn by this skew matrix J."`
+	Replicas     string  `group:"Rotation" placeholder:"one|mean" xor:"turn,position,momentum" help:"Turn two copies into each other, and observe one or their mean (default: one)."`
+	PositionSkew string  `group:"Rotation" placeholder:"FILE" xor:"position" help:"Turn the position along J1 times the gradient, with this skew J1."`
+	MomentumSkew string  `group:"Rotation" placeholder:"FILE" xor:"momentum" help:"Turn the momentum by this skew J2."`
+
+	schemeFlags
+}
+
+// schemeFlags choose between continuous time and a discrete scheme.
+type schemeFlags struct {
+	Scheme string  `group:"Steps" placeholder:"NAME" help:"exact, baoab, aboba, obabo or oho (default: continuous time)."`
+	Step   float64 `group:"Steps" placeholder:"H" nonzero:"" help:"Step of the scheme."`
+}
+
+func (s *schemeFlags) scheme() (langevin.Scheme, error) {
+	if s.Scheme == "" {
+		if s.Step != 0 {
+			return 0, errors.New("--step needs a --scheme: exact, baoab, aboba, obabo or oho")
+		}
+		return langevin.Exact, nil
+	}
+	scheme, err := langevin.ParseScheme(s.Scheme)
+	if err == nil && s.Step == 0 && scheme != langevin.Exact {
+		err = fmt.Errorf("--scheme %s needs a --step", s.Scheme)
+	}
+	return scheme, err
+}
+
+// timing describes the scheme, which must be valid.
+func (s *schemeFlags) timing() string {
+	if s.Step == 0 {
+		return "continuous time"
+	}
+	scheme, _ := s.scheme()
+	return fmt.Sprintf("%v with step %.6g", scheme, s.Step)
+}
+
+// rotationGiven reports whether any flag says what turns.
+func (s *systemFlags) rotationGiven() bool {
+	return s.Speeds.values != nil || cmp.Or(s.Skew, s.Replicas, s.PositionSkew, s.MomentumSkew) != ""
+}
+
+// notes says what was assumed.
+func (s *systemFlags) notes() []string {
+	if s.rotationGiven() {
+		return nil
+	}
+	return []string{"No J was given, so two replicas turn into each other and one is observed."}
+}
+
+// frictionName is the friction in a few words.
+func (s *systemFlags) frictionName() string {
+	if v, err := s.scalarFriction(); err == nil {
+		return fmt.Sprintf("friction %.6g", v)
+	}
+	return "friction from " + printable(s.Friction)
+}
+
+func (s *systemFlags) scalarFriction() (float64, error) {
+	if s.Friction == "" {
+		return defaultFriction, nil
+	}
+	return readNumber(s.Friction)
+}
+
+// system reads the files. If none gives the size, it is the least that suits the speeds and is no less than leastDim.
+func (s *systemFlags) system(leastDim int) (*gaussian.System, error) {
+	var (
+		m    gaussian.Model
+		skew mat.Matrix
+		err  error
+	)
+	frictionFile := ""
+	if m.Friction, err = s.scalarFriction(); err != nil {
+		frictionFile = s.Friction
+	}
+	square := func(path string) (mat.Matrix, error) { return matrixfile.Square(path) }
+	dim := 0
+	for _, file := range []struct {
+		flag, path string
+		matrix     *mat.Matrix
+		read       func(string) (mat.Matrix, error)
+	}{
+		{"precision", s.Precision, &m.Precision, square},
+		{"hessian", s.Hessian, &m.Precision, square},
+		{"covariance", s.Covariance, &m.Covariance, square},
+		{"mass", s.Mass, &m.Mass, matrixfile.SquareOrDiagonal},
+		{"friction", frictionFile, &m.FrictionMatrix, square},
+		{"skew", s.Skew, &skew, square},
+		{"position-skew", s.PositionSkew, &m.PositionSkew, square},
+		{"momentum-skew", s.MomentumSkew, &m.MomentumSkew, square},
+	} {
+		if file.path == "" {
+			continue
+		}
+		matrix, err := file.read(file.path)
+		if file.flag == "friction" && errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("--friction %q is neither a number such as 1.5 nor a file", file.path)
+		} else if err != nil {
+			return nil, fmt.Errorf("--%s: %w", file.flag, err)
+		}
+		rows, _ := matrix.Dims()
+		*file.matrix, dim = matrix, cmp.Or(dim, rows)
+	}
+	if dim == 0 {
+		dim = max(1, leastDim, 2*len(s.Speeds.values))
+		m.Dim = dim
+	}
+	switch {
+	case skew != nil:
+		m.Skew, err = gaussian.NewSkew(skew)
+	case s.Speeds.values != nil:
+		m.Skew, err = gaussian.Speeds(dim, s.Speeds.values...)
+	default:
+		m.Replicas, err = parseReplicas(s.Replicas)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return gaussian.New(m)
+}
+
+func parseReplicas(name string) (gaussian.Replicas, error) {
+	switch name {
+	case "":
+		return gaussian.NoReplicas, nil
+	case "one":
+		return gaussian.OneReplica, nil
+	case "mean":
+		return gaussian.MeanOfReplicas, nil
+	}
+	return 0, fmt.Errorf("--replicas is %q: give one or mean", name)
+}
