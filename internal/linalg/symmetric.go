@@ -25,13 +25,17 @@ func NewSymmetric(a Matrix) (Symmetric, error) {
 		scale := math.Ldexp(1, math.Ilogb(max(MaxAbs(block), 0x1p-1000)))
 		simd.Affine(block.Data, 1/scale, block.Data, 0)
 		diagonal, off, vectors := tridiagonalize(block)
-		if !diagonalize(diagonal, off, vectors) {
+		rows := make([][]float64, len(group))
+		for k := range rows {
+			rows[k] = vectors.Row(k)
+		}
+		if !diagonalize(diagonal, off, rows) {
 			return s, ErrNoConvergence
 		}
 		for k, i := range group {
 			s.Values[i] = scale * diagonal[k]
 			for c, j := range group {
-				s.Vectors.Row(i)[j] = vectors.Row(k)[c]
+				s.Vectors.Row(i)[j] = rows[k][c]
 			}
 		}
 	}
@@ -107,9 +111,9 @@ func tridiagonalize(a Matrix) (diagonal, off []float64, q Matrix) {
 }
 
 // diagonalize runs the implicit QL iteration with Wilkinson's shift on the tridiagonal matrix (d, e), and applies its
-// rotations to the rows of q. It reports whether it converged.
-func diagonalize(d, e []float64, q Matrix) bool {
-	n, spare := len(d), make([]float64, q.Cols)
+// rotations to the rows, which it may move. It reports whether it converged.
+func diagonalize(d, e []float64, rows [][]float64) bool {
+	n, spare := len(d), make([]float64, len(d))
 	for top, sweeps := 0, 0; top < n; sweeps++ {
 		end := top
 		for end < n-1 && math.Abs(e[end]) > Epsilon/2*(math.Abs(d[end])+math.Abs(d[end+1]))+0x1p-200 {
@@ -135,10 +139,10 @@ func diagonalize(d, e []float64, q Matrix) bool {
 			r := (d[i]-g)*sin + 2*cos*b
 			moved = sin * r
 			d[i+1], g = g+moved, cos*r-b
-			upper, lower := q.Row(i), q.Row(i+1)
+			upper, lower := rows[i], rows[i+1]
 			simd.Combine(spare, sin, upper, cos, lower)
 			simd.Combine(upper, cos, upper, -sin, lower)
-			copy(lower, spare)
+			rows[i+1], spare = spare, lower
 		}
 		d[top], e[top], e[end] = d[top]-moved, g, 0
 	}
