@@ -142,6 +142,9 @@ func (c Chain) sumLags(n int, theta float64, lags int) (p point, rounding float6
 	// state. It never grows, so it bounds all later r².
 	negligible := math.Pow(1e-22, 2/float64(n))
 	hidden := math.Abs(c.spring*(1-c.fall) - c.fall*(c.damping-c.fall))
+	if math.Pow(1-c.damping, float64(lags)) > negligible { // the slower mode shrinks no faster than √det M
+		return p, math.Inf(1)
+	}
 	sinHalf, cosHalf := math.Sincos(theta / 2)
 	r, v, sin, cos, size := 1.0, -c.fall, 0.0, 1.0, 1.0 // sin and cos of kθ/2
 	for k := 1.0; k <= float64(lags); k++ {

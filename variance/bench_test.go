@@ -44,6 +44,7 @@ func BenchmarkCurve(b *testing.B) {
 		{"sextic/baoab", sextic, planes, variance.Options{Scheme: langevin.BAOAB, Step: 0.2}},
 		{"sextic/horizon", sextic, planes, variance.Options{Schedule: variance.Horizon(5)}},
 		{"sextic/dense4", sextic, dense(4), variance.Options{}},
+		{"sextic/dense4horizon", sextic, dense(4), variance.Options{Schedule: variance.Horizon(5)}},
 		{"indicator/planes", "q1 + q3 > 0.5", planes, variance.Options{}},
 		{"indicator/dense200", "q1 + q3 > 0.5", dense(200), variance.Options{}},
 		{"quadratic/critical200", "q1*q2", critical, variance.Options{}},

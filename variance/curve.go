@@ -2,7 +2,7 @@ package variance
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"math"
 	"runtime"
@@ -25,6 +25,7 @@ type Curve struct {
 
 	// A route that does not apply is nil.
 	spectral *spectral
+	window   func() (*window, error)
 	lyapunov func() *lyapunov
 	modal    func() (*modal, error)
 	lags     func() (*lags, error)
@@ -93,6 +94,15 @@ func New(system *gaussian.System, f observable.Observable, options Options) (*Cu
 	}
 	if c.clock.continuous() {
 		c.lyapunov = sync.OnceValue(func() *lyapunov { return newLyapunov(system, c.subject) })
+	}
+	if frequency, friction, ok := system.Scalar(); ok && c.clock.spacing == 0 && !c.clock.continuous() {
+		c.window = sync.OnceValues(func() (*window, error) {
+			weights, ok := scalarWeights(system, c.subject)
+			if !ok {
+				return nil, errNoRoute
+			}
+			return newWindow(weights, frequency, friction, c.clock.horizon)
+		})
 	}
 	if system.Matched() {
 		c.prepareModes()
@@ -194,70 +204,13 @@ func (c *Curve) observe(routes ...route) (float64, error) {
 	return offset + c.clock.scale*value, err
 }
 
-func (c *Curve) routes(rotation float64) (routes []route) {
-	if c.spectral != nil {
-		routes = append(routes,
-			func() (estimate, error) { return c.spectral.quick(rotation) },
-			func() (estimate, error) { return c.spectral.at(rotation) })
-	}
-	direct := func() (estimate, error) {
-		if l := c.lyapunov(); l != nil {
-			return l.at(rotation)
-		}
-		return estimate{}, errNoRoute
-	}
-	if c.subject != nil && !c.system.Matched() {
-		return append(routes, direct, func() (estimate, error) { return c.mismatched(rotation) })
-	}
-	return append(routes,
-		through(c.modal, func(m *modal) (estimate, error) { return m.at(rotation), nil }),
-		direct,
-		through(c.lags, func(l *lags) (estimate, error) { return l.at(rotation) }))
-}
-
-// errNoRoute is the answer of a route that does not apply.
-var errNoRoute = errors.New("no method applies to this system and observable")
-
-// through returns a route that prepares what it needs, and then uses it.
-func through[T any](prepare func() (T, error), use func(T) (estimate, error)) route {
-	return func() (estimate, error) {
-		if prepare == nil {
-			return estimate{}, errNoRoute
-		}
-		prepared, err := prepare()
-		if err != nil {
-			return estimate{}, err
-		}
-		return use(prepared)
-	}
-}
-
-// mismatched finds the modes anew for one rotation.
-func (c *Curve) mismatched(rotation float64) (estimate, error) {
-	d, err := mismatchedModes(linalg.From(c.system.Drift(rotation)), c.subject.forms)
-	if err != nil {
-		return estimate{}, err
-	}
-	best := estimate{0, math.Inf(1)}
-	if c.isModal() {
-		if m, err := c.newModal(d); err == nil {
-			best = m.at(0)
-		}
-	}
-	if !best.within(precise) {
-		e, err := newLags(d, c.subject, c.clock, gaussian.NoReplicas).at(0)
-		if err == nil {
-			best = best.better(e)
-		} else if !best.within(tolerable) {
-			return e, err
-		}
-	}
-	best.rounding += d.blur * math.Abs(best.value)
-	return best, nil
-}
-
 // Over returns the variance at each rotation, using all processors. Results do not depend on their number.
 func (c *Curve) Over(rotations []float64) ([]float64, error) {
+	return c.OverContext(context.Background(), rotations)
+}
+
+// OverContext is [Curve.Over], but once ctx is done it starts no more rotations, and returns the cause.
+func (c *Curve) OverContext(ctx context.Context, rotations []float64) ([]float64, error) {
 	// The largest rotations go first. They take longest, and are the likeliest to be refused.
 	order := make([]int, len(rotations))
 	for i := range order {
@@ -269,7 +222,7 @@ func (c *Curve) Over(rotations []float64) ([]float64, error) {
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(order)) {
 		workers.Go(func() {
-			for k := int(next.Add(1)) - 1; k < len(order); k = int(next.Add(1)) - 1 {
+			for k := int(next.Add(1)) - 1; k < len(order) && ctx.Err() == nil; k = int(next.Add(1)) - 1 {
 				if values[order[k]], failures[k] = c.At(rotations[order[k]]); failures[k] != nil {
 					next.Store(int64(len(order)))
 				}
@@ -277,7 +230,7 @@ func (c *Curve) Over(rotations []float64) ([]float64, error) {
 		})
 	}
 	workers.Wait()
-	if err := cmp.Or(failures...); err != nil {
+	if err := cmp.Or(context.Cause(ctx), cmp.Or(failures...)); err != nil {
 		return nil, err
 	}
 	return values, nil

@@ -10,7 +10,8 @@
 // There is one idea: a system and an observable give a lag covariance, and the schedule sums it. That is done
 // literally if nothing faster applies, at a cost that grows with the rotation. Three faster routes come first:
 //
-//   - In the scalar model, a polynomial or a smooth ridge has weights, and V is the spectral sum (6).
+//   - In the scalar model, a polynomial or a smooth ridge has weights, and V is the spectral sum (6). With a finite
+//     horizon it is a sum of Fourier transforms, one for each frequency.
 //   - In the matrix model, one set of eigenvectors serves every μ, and turns the covariance of a polynomial into a
 //     sum of exponentials.
 //   - For degree 2 at most, a Lyapunov equation gives V in any system, matched or not.

@@ -103,6 +103,16 @@ func (l *lags) at(rotation float64) (estimate, error) {
 	})
 }
 
+// marginalCost returns the nanoseconds, roughly, that one more rotation takes once the correlation is remembered.
+func (l *lags) marginalCost(rotation float64) float64 {
+	end := min(l.extent(), l.clock.horizon)
+	if l.clock.spacing > 0 {
+		return end / l.clock.spacing * l.subject.cost
+	}
+	_, panels := l.stretches(rotation, end)
+	return panels * panel.Order * l.subject.cost
+}
+
 // A summand is a function of the lag, for a clock to sum.
 type summand struct {
 	of        func(t float64, unturned []complex128) float64

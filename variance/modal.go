@@ -14,18 +14,23 @@ type modal struct {
 	smooth bool // f depends on position alone, so the covariance of each band is flat at lag 0
 	bands  []band
 	still  estimate // the bands of frequency 0, which no rotation changes
+	cost   float64  // of one rotation, roughly in nanoseconds
 }
 
 func newModal(bands []band, c clock, smooth bool) *modal {
 	m := &modal{clock: c, smooth: smooth}
-	if c.spacing > 0 {
-		bands = foldRates(bands, c.spacing)
+	termCost := 2.0
+	switch {
+	case c.spacing > 0:
+		bands, termCost = foldRates(bands, c.spacing), 4
+	case !c.continuous():
+		termCost = 60
 	}
 	for _, b := range bands {
 		if b.frequency == 0 {
 			m.still = m.still.plus(m.sum(b, 0))
 		} else {
-			m.bands = append(m.bands, b)
+			m.bands, m.cost = append(m.bands, b), m.cost+termCost*float64(len(b.terms))
 		}
 	}
 	return m

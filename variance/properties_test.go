@@ -1,6 +1,7 @@
 package variance_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -64,6 +65,7 @@ func randomCurve(trial int, basis linalg.Matrix, options variance.Options) *vari
 }
 
 func TestVarianceIsEvenAndIgnoresTheBasis(t *testing.T) {
+	t.Parallel()
 	rng := rand.New(rand.NewPCG(5, 6))
 	for trial := range trials {
 		options := plans[trial%(len(plans)-1)].options()
@@ -77,6 +79,7 @@ func TestVarianceIsEvenAndIgnoresTheBasis(t *testing.T) {
 }
 
 func TestVarianceFallsAboveTheThreshold(t *testing.T) {
+	t.Parallel()
 	rotations := floats.Span(make([]float64, 15), 0, 3.5)
 	for trial := range trials {
 		values := must(randomCurve(trial, linalg.Scalar(4, 1), variance.Options{}).Over(rotations))
@@ -109,6 +112,7 @@ func TestLargeRotationsFollowProposition7AndCorollary8A(t *testing.T) {
 }
 
 func TestCuspOfProposition6(t *testing.T) {
+	t.Parallel()
 	const p, terms, rotation = 4.0 / 3, 3000, 0.05
 	var weights observable.Weights
 	want := 0.0 // as degrees grow, Sₙ(ξ) tends to √(2π/n) exp(−ξ²/2n)
@@ -123,6 +127,7 @@ func TestCuspOfProposition6(t *testing.T) {
 }
 
 func TestClosedForms(t *testing.T) {
+	t.Parallel()
 	const gamma, mu = 1.2, 0.9
 	s1 := 2 * gamma / ((1-mu*mu)*(1-mu*mu) + gamma*gamma*mu*mu)
 	replicas := must(gaussian.New(gaussian.Model{Dim: 1, Friction: gamma}))
@@ -162,6 +167,7 @@ func TestPowerOfALongSumIsARidge(t *testing.T) {
 }
 
 func TestWorstCaseRates(t *testing.T) {
+	t.Parallel()
 	worst := func(rotation float64, speeds ...float64) variance.Worst {
 		return must(variance.WorstCase(scalar(2, 2*len(speeds), speeds...), rotation))
 	}
@@ -190,6 +196,16 @@ func TestWorstCaseAgreesWithExhaustion(t *testing.T) {
 			}
 		}
 		expectClose(t, "D", must(variance.WorstCase(scalar(gamma, 4, 1, speed), rotation)).Excess, want, 1e-12)
+	}
+}
+
+func TestACurveCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	// This rotation would be refused if it were tried.
+	_, err := curveOf(scalar(1, 2, 1), "q1 > 0", variance.Options{}).OverContext(ctx, []float64{1, 1e9})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got the error %v, want the cancellation", err)
 	}
 }
 

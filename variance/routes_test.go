@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"gonum.org/v1/gonum/integrate/quad"
@@ -189,16 +190,36 @@ func oracle(system *gaussian.System, f string, p plan, rotation float64) float64
 	return sum
 }
 
-func forEachProblem(t *testing.T, check func(t *testing.T, name string, s *gaussian.System, f string, p plan)) {
+// A trialCase is one observable and one plan in one system. Its curve is prepared once, for all tests.
+type trialCase struct {
+	name, f string
+	system  *gaussian.System
+	plan    plan
+	curve   func() *variance.Curve
+}
+
+var trialCases = sync.OnceValue(func() map[string][]trialCase {
+	all := map[string][]trialCase{}
 	for kind, system := range systems() {
+		for _, f := range observables {
+			for _, p := range plans {
+				if p.step == 0 || system.Matched() {
+					curve := sync.OnceValue(func() *variance.Curve { return curveOf(system, f, p.options()) })
+					all[kind] = append(all[kind], trialCase{fmt.Sprintf("%s, %v", f, p), f, system, p, curve})
+				}
+			}
+		}
+	}
+	return all
+})
+
+func forEachCase(t *testing.T, check func(*testing.T, trialCase)) {
+	t.Parallel()
+	for kind, cases := range trialCases() {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			for _, f := range observables {
-				for _, p := range plans {
-					if p.step == 0 || system.Matched() {
-						check(t, fmt.Sprintf("%s, %v", f, p), system, f, p)
-					}
-				}
+			for _, c := range cases {
+				check(t, c)
 			}
 		})
 	}
@@ -218,11 +239,11 @@ func expectAll(t *testing.T, name string, values, roundings []float64, want, acc
 }
 
 func TestEveryRouteAgreesWithMatrixExponentials(t *testing.T) {
-	forEachProblem(t, func(t *testing.T, name string, system *gaussian.System, f string, p plan) {
+	forEachCase(t, func(t *testing.T, c trialCase) {
 		const rotation = -0.8
-		want := oracle(system, f, p, rotation)
-		values, roundings := curveOf(system, f, p.options()).Routes(rotation)
-		expectAll(t, name, values, roundings, want, 1e-11*want)
+		want := oracle(c.system, c.f, c.plan, rotation)
+		values, roundings := c.curve().Routes(rotation)
+		expectAll(t, c.name, values, roundings, want, 1e-11*want)
 	})
 }
 
@@ -239,13 +260,40 @@ func TestSpectralAndLyapunovRoutesAgreeAtAnyScale(t *testing.T) {
 	}
 }
 
+func TestHorizonRoutesAgreeAtAnyScale(t *testing.T) {
+	for _, friction := range []float64{0.1, 2, 300} {
+		for _, horizon := range []float64{1e-4, 2, 1e6} {
+			options := variance.Options{Schedule: variance.Horizon(horizon)}
+			curve := curveOf(scalar(friction, 5, 1, 1.7), "q1^2*q3 - q2*q5 + q4", options)
+			for _, rotation := range []float64{0, 1, 40, 1e4} {
+				name := fmt.Sprintf("γ=%g T=%g μ=%g", friction, horizon, rotation)
+				values, roundings := curve.FastRoutes(rotation)
+				if len(values) < 2 {
+					t.Fatalf("%s: only %d routes answer", name, len(values))
+				}
+				expectAll(t, name, values, roundings, values[0], 1e-11*values[0]+10*roundings[0])
+			}
+		}
+	}
+}
+
+// A high power of a weakly damped correlation is a row of narrow peaks, and none may be missed.
+func TestHorizonFollowsRevivals(t *testing.T) {
+	for _, friction := range []float64{0.01, 0.03} {
+		curve := curveOf(scalar(friction, 2, 1), "q1^60", variance.Options{Schedule: variance.Horizon(150)})
+		values, roundings := curve.Routes(0.3)
+		want := values[len(values)-1] // the sum over the lags
+		expectAll(t, fmt.Sprint("γ=", friction), values, roundings, want, 1e-11*want)
+	}
+}
+
 func TestCurvatureIsTheSecondDifference(t *testing.T) {
-	forEachProblem(t, func(t *testing.T, name string, system *gaussian.System, f string, p plan) {
-		if !system.Matched() {
+	forEachCase(t, func(t *testing.T, c trialCase) {
+		if !c.system.Matched() {
 			return
 		}
 		const delta = 1e-3
-		curve := curveOf(system, f, p.options())
+		name, curve := c.name, c.curve()
 		v := must(curve.Over([]float64{0, delta, -delta, 2 * delta, -2 * delta}))
 		want := (16*(v[1]+v[2]) - v[3] - v[4] - 30*v[0]) / (12 * delta * delta)
 		got, scale := must(curve.Curvature()), max(v[0], math.Abs(want))
@@ -258,11 +306,11 @@ func TestCurvatureIsTheSecondDifference(t *testing.T) {
 }
 
 func TestLimitAndRegularityAgreeAcrossRoutes(t *testing.T) {
-	forEachProblem(t, func(t *testing.T, name string, system *gaussian.System, f string, p plan) {
-		if !system.Matched() || p != (plan{}) {
+	forEachCase(t, func(t *testing.T, c trialCase) {
+		if !c.system.Matched() || c.plan != (plan{}) {
 			return
 		}
-		curve := curveOf(system, f, p.options())
+		name, curve := c.name, c.curve()
 		limit, scale := must(curve.Limit()), curve.Stationary()
 		if far := must(curve.At(200)); !(far >= limit && far-limit < 1e-3*scale) {
 			t.Errorf("%s: the limit is %g, but V(200) = %g", name, limit, far)

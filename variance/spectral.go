@@ -74,8 +74,13 @@ func (s *spectral) quick(rotation float64) (total estimate, err error) {
 	}
 	for _, weights := range []observable.Weights{s.still, s.turning} {
 		for _, w := range weights {
-			density, rounding, err := chain.QuickDensity(w.Degree, rotation*w.Frequency/s.frequency)
-			if err != nil || math.IsInf(rounding, 1) {
+			xi := rotation * w.Frequency / s.frequency
+			density, rounding, err := chain.QuickDensity(w.Degree, xi)
+			if math.IsInf(rounding, 1) { // this degree outlasts the lags, but higher ones may not
+				density, err = chain.Density(w.Degree, xi)
+				rounding = linalg.Epsilon * density
+			}
+			if err != nil {
 				return total, errNoRoute
 			}
 			total = total.plus(estimate{w.Value * density / s.frequency, w.Value * rounding / s.frequency})
