@@ -192,7 +192,16 @@ func (e *Expansion) Mean() float64 { return e.mean }
 
 // Variance returns Var f.
 func (e *Expansion) Variance() float64 {
-	return e.Covariance(linalg.Dense(linalg.MulTrans(e.forms, e.forms)))
+	used := e.forms
+	if !e.momentum {
+		used = e.positionForms()
+	}
+	return e.Covariance(linalg.Dense(linalg.MulTrans(used, used)))
+}
+
+// positionForms returns the columns of L that belong to x.
+func (e *Expansion) positionForms() linalg.Matrix {
+	return linalg.Block(e.forms, 0, 0, e.forms.Rows, e.forms.Cols/2)
 }
 
 // Work estimates the arithmetic operations in one call of Covariance.

@@ -210,10 +210,11 @@ func TestWeightsGiveTheCovarianceUnderARotation(t *testing.T) {
 	generic.Sub(dense, dense.T())
 	turning, _ := gaussian.NewSkew(&generic)
 	repeated, _ := gaussian.Speeds(dim, 1, 1, 1, 1, 1, 1, 1, 1)
+	lattice, _ := gaussian.Speeds(dim, 1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8)
 	for text, skews := range map[string][]*gaussian.Skew{
 		"q1*q2 + ... + q20*q21 + q3^2": {turning, repeated},
 		"q1^2*q7 - (q2 + q3)^3 + q5":   {turning, repeated},
-		"(q1 + ... + q21)^40":          {repeated},
+		"(q1 + ... + q21)^40":          {repeated, lattice},
 	} {
 		e := expand(t, text, dense)
 		for _, j := range skews {
