@@ -1,6 +1,6 @@
 // Package cli is the gyre command: flags in, a library call, and text or JSON out.
 //
-// Each command has its own file, and is a field of [commands]. Its Run method takes an [environment] and returns an
+// Each command has its own file, and is listed in [commands]. Its Run method takes an [environment] and returns an
 // error, which becomes one line on standard error, or else the outcome of printing an [answer]. Its Help method shows
 // a working example. What commands share is in parse.go and numbers.go (flags), system.go (a Gaussian system),
 // output.go (answers and JSON), curves.go (plots) and text.go (tables).
@@ -33,16 +33,31 @@ var errFailedCheck = errors.New("a check failed")
 
 var errInterrupted = errors.New("interrupted")
 
-type commands struct {
+// globalFlags belong to every command.
+type globalFlags struct {
 	JSON    bool             `name:"json" help:"Print one JSON object instead of a table."`
 	Version kong.VersionFlag `help:"Print gyre's version."`
+}
 
-	Sample  sampleCommand  `cmd:"" help:"Draw from a posterior, save the draws and summarise them."`
-	Summary summaryCommand `cmd:"" help:"Summarise saved draws, from gyre or from Stan."`
+// A command is a struct of flags that can be run.
+type command interface {
+	Run(env *environment) error
+	Help() string
+}
 
-	Spectrum  spectrumCommand  `cmd:"" help:"Compute the spectra that decide what rotation does."`
-	Variance  varianceCommand  `cmd:"" help:"Compute how rotation changes an observable's variance, exactly."`
-	Reproduce reproduceCommand `cmd:"" help:"Recompute the paper's published figures, and compare."`
+type listing struct {
+	name, summary string
+	command       command
+}
+
+func commands() []listing {
+	return []listing{
+		{"sample", "Draw from a posterior, save the draws and summarise them.", &sampleCommand{}},
+		{"summary", "Summarise saved draws, from gyre or from Stan.", &summaryCommand{}},
+		{"spectrum", "Compute the spectra that decide what rotation does.", &spectrumCommand{}},
+		{"variance", "Compute how rotation changes an observable's variance, exactly.", &varianceCommand{}},
+		{"reproduce", "Recompute the paper's published figures, and compare.", &reproduceCommand{}},
+	}
 }
 
 const description = `Rotating kinetic Langevin sampling.
@@ -62,7 +77,7 @@ type environment struct {
 
 // Main runs the command line and returns the exit status.
 func Main(args []string) int {
-	var line commands
+	var line globalFlags
 	command, err := parse(&line, args)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "gyre:", err)

@@ -45,7 +45,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "mean": mean, "sametable": sameTable, "await": await,
+			"status": status, "mean": mean, "sametable": sameTable, "await": await, "near": near,
 		},
 	})
 }

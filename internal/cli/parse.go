@@ -15,11 +15,11 @@ import (
 )
 
 // parse fills in line from the arguments. Its errors say where to find help. It exits after --help or --version.
-func parse(line *commands, args []string) (*kong.Context, error) {
+func parse(line *globalFlags, args []string) (*kong.Context, error) {
 	if len(args) == 0 || args[0] == "help" {
 		args = append([]string{"--help"}, args[min(1, len(args)):]...)
 	}
-	parser := kong.Must(line, kong.Name("gyre"), kong.Description(description),
+	parser := kong.Must(line, append(commandOptions(args[0]), kong.Name("gyre"), kong.Description(description),
 		kong.WithHyphenPrefixedParameters(true), // for negative numbers
 		kong.KindMapper(reflect.Int, kong.MapperFunc(wholeNumber)),
 		kong.KindMapper(reflect.Int64, kong.MapperFunc(wholeNumber)),
@@ -29,7 +29,7 @@ func parse(line *commands, args []string) (*kong.Context, error) {
 			"version": version(), "chains": strconv.Itoa(gyre.DefaultChains), "ess": strconv.Itoa(gyre.DefaultESS),
 			"budget": strconv.Itoa(gyre.DefaultGradientsPerESS), "radius": strconv.Itoa(gyre.DefaultInitRadius),
 			"rotation": fmt.Sprint(gyre.DefaultRotation), "friction": fmt.Sprint(gyre.DefaultFriction),
-		})
+		})...)
 	command, err := parser.Parse(args)
 	if fault, ok := errors.AsType[*kong.ParseError](err); ok {
 		command = fault.Context
@@ -40,6 +40,19 @@ func parse(line *commands, args []string) (*kong.Context, error) {
 		return nil, withAdvice(err, command)
 	}
 	return command, nil
+}
+
+// commandOptions gives kong the named command, or else all of them. Reading every command's flags would take longer
+// than the rest of start-up.
+func commandOptions(name string) (options []kong.Option) {
+	for _, c := range commands() {
+		option := kong.DynamicCommand(c.name, c.summary, "", c.command)
+		if c.name == name {
+			return []kong.Option{option}
+		}
+		options = append(options, option)
+	}
+	return options
 }
 
 func version() string {
