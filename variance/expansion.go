@@ -21,6 +21,7 @@ type band struct {
 	degree            int
 	frequency, weight float64
 	terms             []term
+	ends              []complex128 // exp(−rate·T) for each term, if there is a horizon T
 }
 
 var errTooManyTerms = errors.New("the polynomial has too many products of modes to list")
@@ -70,7 +71,7 @@ func (b band) observed(replicas gaussian.Replicas) (bands []band) {
 	}
 	for frequency, share := range replicaShares(b.degree, replicas) {
 		if share > 0 {
-			bands = append(bands, band{b.degree, float64(frequency), share, b.terms})
+			bands = append(bands, band{degree: b.degree, frequency: float64(frequency), weight: share, terms: b.terms})
 		}
 	}
 	return bands
@@ -198,7 +199,7 @@ func (e *expander) finish(p product) {
 		}
 		if key != lastKey {
 			if b, lastKey = e.bands[key], key; b == nil {
-				if b = (&band{degree, whole.frequency, 2, nil}); key == 0 {
+				if b = (&band{degree: degree, frequency: whole.frequency, weight: 2}); key == 0 {
 					b.frequency, b.weight = 0, 1
 				}
 				e.bands[key] = b

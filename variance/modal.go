@@ -24,7 +24,13 @@ func newModal(bands []band, c clock, smooth bool) *modal {
 	case c.spacing > 0:
 		bands, termCost = foldRates(bands, c.spacing), 4
 	case !c.continuous():
-		termCost = 60
+		termCost = 10
+		for i, b := range bands {
+			bands[i].ends = make([]complex128, len(b.terms))
+			for j, t := range b.terms {
+				bands[i].ends[j] = cmplx.Exp(-t.rate * complex(c.horizon, 0))
+			}
+		}
 	}
 	for _, b := range bands {
 		if b.frequency == 0 {
@@ -83,9 +89,7 @@ func (m *modal) sum(b band, xi float64) estimate {
 	case m.clock.continuous():
 		return b.scaled(sumContinuous(b.terms, xi))
 	}
-	return b.scaled(sumOf(b.terms, func(rate complex128) complex128 {
-		return complex(2*m.clock.horizon, 0) * rampIntegral(0, (rate+complex(0, xi))*complex(m.clock.horizon, 0))
-	}))
+	return b.scaled(sumFinite(b, xi, m.clock.horizon))
 }
 
 func taxicab(z complex128) float64 { return math.Abs(real(z)) + math.Abs(imag(z)) }
@@ -133,8 +137,19 @@ func sumRegular(terms []term, theta float64) (sum, size float64) {
 	return sum, size
 }
 
-// rampIntegral returns the integral of uᵏ(1 − u)exp(−xu) over [0, 1], for k ≤ 2 and Re x ≥ 0.
-func rampIntegral(k int, x complex128) complex128 {
+// sumFinite is [sumOf] for twice the integral of (1 − t/T)exp(−(rate + iξ)t) up to the horizon T.
+func sumFinite(b band, xi, horizon float64) (sum, size float64) {
+	turn := cmplx.Rect(1, -xi*horizon)
+	for i, t := range b.terms {
+		x := complex(real(t.rate)*horizon, (imag(t.rate)+xi)*horizon)
+		value := t.share * rampIntegral(0, x, b.ends[i]*turn)
+		sum, size = sum+real(value), size+taxicab(value)
+	}
+	return 2 * horizon * sum, 2 * horizon * size
+}
+
+// rampIntegral returns the integral of uᵏ(1 − u)exp(−xu) over [0, 1], for k ≤ 2 and Re x ≥ 0. end is exp(−x).
+func rampIntegral(k int, x, end complex128) complex128 {
 	if taxicab(x) < 2 {
 		sum, power := 0i, 1+0i
 		for j := 0; taxicab(power) > 1e-18; j++ {
@@ -143,7 +158,8 @@ func rampIntegral(k int, x complex128) complex128 {
 		}
 		return sum
 	}
-	inverse, end := 1/x, cmplx.Exp(-x)
+	scale := 1 / (real(x)*real(x) + imag(x)*imag(x))
+	inverse := complex(real(x)*scale, -imag(x)*scale)
 	moment := (1 - end) * inverse // of uʲ
 	for j := 1; ; j++ {
 		next := (complex(float64(j), 0)*moment - end) * inverse
@@ -172,7 +188,8 @@ func (m *modal) curvature() estimate {
 		case m.clock.continuous():
 			return -4 / (rate * rate * rate)
 		}
-		return complex(-2*horizon*horizon*horizon, 0) * rampIntegral(2, rate*complex(horizon, 0))
+		x := rate * complex(horizon, 0)
+		return complex(-2*horizon*horizon*horizon, 0) * rampIntegral(2, x, cmplx.Exp(-x))
 	})
 }
 
