@@ -57,7 +57,8 @@ func TestShapes(t *testing.T) {
 		}
 	}
 	g, err := Read(save(t, "t,r\n0,1\n1,0.5\n2,0\n"))
-	if err != nil || !slices.Equal(g.Columns, []string{"t", "r"}) || !slices.Equal(mat.Col(nil, 1, g), []float64{1, 0.5, 0}) {
+	if err != nil || !slices.Equal(g.Columns, []string{"t", "r"}) ||
+		!slices.Equal(mat.Col(nil, 1, g), []float64{1, 0.5, 0}) {
 		t.Errorf("a table: got %v, %v", g, err)
 	}
 }
@@ -72,6 +73,9 @@ func TestFaultsAreNamed(t *testing.T) {
 		"1,2\n3,nan\n":             `line 2 has "nan" in cell 2`,
 		"1,2\nNA,4\n":              `line 2 has "NA" in cell 1`,
 		"1,O\n0,1\n":               `line 1 has "O" in cell 2`,
+		",5,2\n5,3,1\n2,1,4\n":     `begins with ""`,
+		",1,2\n7,3,1\n2,1,4\n":     "not numbered",
+		"1,2\n#N/A,3\n4,5\n":       `line 2 has "#N/A"`,
 		"l,0\n0,1\n":               `begins with "l"`,
 		"1,,0\n0,1,0\n0,0,1\n":     `line 1 has "" in cell 2`,
 		"1,5;2.5\n2.5;1\n":         "one decimal mark",

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -23,7 +24,7 @@ func rows(text []byte, separator rune) iter.Seq2[delimited.Record, error] {
 		}
 		for r, err := range delimited.Records(text, separator) {
 			r.Cells = r.Cells[:delimited.Extent(r.Cells)]
-			if err == nil && (strings.IndexAny(r.Cells[0], "#%") == 0 || strings.HasPrefix(r.Cells[0], "```")) {
+			if err == nil && isComment(r.Cells[0]) {
 				continue
 			}
 			if !yield(r, err) {
@@ -31,6 +32,14 @@ func rows(text []byte, separator rune) iter.Seq2[delimited.Record, error] {
 			}
 		}
 	}
+}
+
+// spreadsheetErrors begin as comments do, but stand in place of a number.
+var spreadsheetErrors = []string{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+
+func isComment(first string) bool {
+	return strings.IndexAny(first, "#%") == 0 && !slices.Contains(spreadsheetErrors, first) ||
+		strings.HasPrefix(first, "```")
 }
 
 func isNumber(cell string) bool {
@@ -118,11 +127,22 @@ func parseText(content []byte) (Grid, error) {
 func (t *textReader) isHeading(cells []string) bool {
 	numbers := countNumbers(cells)
 	if len(cells) == t.width {
-		return numbers == 0 || cells[0] == "" && len(t.header) != t.width // an empty corner, above the names of the rows
+		return numbers == 0 || cells[0] == "" && len(t.header) != t.width && isIndex(cells[1:])
 	}
 	return slices.ContainsFunc(cells, func(cell string) bool {
 		return !isNumber(cell) && strings.ContainsFunc(cell, unicode.IsLetter)
 	}) || numbers == 0
+}
+
+// isIndex reports whether the cells are 0, 1, 2, ... or 1, 2, 3, ..., as pandas names columns.
+func isIndex(cells []string) bool {
+	first, err := strconv.Atoi(cells[0])
+	for k, cell := range cells {
+		if cell != strconv.Itoa(first+k) {
+			return false
+		}
+	}
+	return err == nil && (first == 0 || first == 1)
 }
 
 func (t *textReader) add(r delimited.Record) error {
@@ -133,6 +153,9 @@ func (t *textReader) add(r delimited.Record) error {
 	}
 	if len(t.values) == 0 {
 		t.named = t.width > 1 && (!isNumber(cells[0]) || len(t.header) == t.width && t.header[0] == "")
+		if t.named && len(t.header) == t.width && isIndex(t.header[1:]) && isNumber(cells[0]) && cells[0] != t.header[1] {
+			return errors.New("the first row begins with an empty cell, but the rows are not numbered as the columns are")
+		}
 	}
 	if t.named {
 		// Names that are numbers need a header to show it. Otherwise the first "name" was a mistyped number.
