@@ -63,7 +63,8 @@ func TestRidgesHaveTheirClosedForms(t *testing.T) {
 		"abs(q1)": abs, "max(q1, 0) + max(-q1, 0)": abs, "q1*sign(q1)": abs, "sqrt(q1^2*(q1 > 0) + q1^2*(q1 < 0))": abs,
 		"exp(2*q1)": exp, "exp(q1)^2": exp,
 		"cos(2*q1 - 0.4)": cos(2, 0.4), "sin(20*q1)": cos(20, math.Pi/2), "2*sin(q1)*cos(q1)": cos(2, math.Pi/2),
-		"exp(-q1^2/2)": func(rho float64) float64 { return 1/math.Sqrt(4-rho*rho) - 0.5 },
+		"sin(15*q1)*cos(15*q1)*2": cos(30, math.Pi/2),
+		"exp(-q1^2/2)":            func(rho float64) float64 { return 1/math.Sqrt(4-rho*rho) - 0.5 },
 	} {
 		e := expand(t, text, identity(1))
 		for _, rho := range correlations {
@@ -99,7 +100,8 @@ func TestCrossTermsAgreeWithDirectIntegration(t *testing.T) {
 		if mean := integrate(g, wide...); !near(mean, 0, 1e-13) {
 			t.Errorf("%s: the mean is off by %g", text, mean)
 		}
-		if want := integrate(func(x float64) float64 { return g(x) * g(x) }, wide...); !near(e.Variance(), want, 1e-12*want) {
+		want := integrate(func(x float64) float64 { return g(x) * g(x) }, wide...)
+		if !near(e.Variance(), want, 1e-12*want) {
 			t.Errorf("%s: variance %v, want %v", text, e.Variance(), want)
 		}
 		for _, rho := range []float64{-0.97, 0.4, 0.9, 0.995} {
@@ -243,7 +245,8 @@ func TestWeightsGiveTheCovarianceUnderARotation(t *testing.T) {
 func TestAPowerOfALongSumHasItsMoments(t *testing.T) {
 	moment := func(n int) float64 { return math.Pow(25, float64(n/2)) * factorial(n) / factorial(n/2) }
 	e := expand(t, "(q1+...+q50)^40", identity(50))
-	if want := moment(80) - moment(40)*moment(40); !near(e.Variance()/want, 1, 1e-13) || !near(e.Mean()/moment(40), 1, 1e-13) {
+	want := moment(80) - moment(40)*moment(40)
+	if !near(e.Variance()/want, 1, 1e-13) || !near(e.Mean()/moment(40), 1, 1e-13) {
 		t.Errorf("mean %v and variance %v, want %v and %v", e.Mean(), e.Variance(), moment(40), want)
 	}
 }
@@ -254,6 +257,7 @@ func TestExpandRefusesWhatItCannotCompute(t *testing.T) {
 		"1/q1":                         "not smooth",
 		"sqrt(abs(q1))":                "not smooth",
 		"sqrt(q1^2 - 2*q1*0.3 + 0.09)": "not smooth",
+		"abs(q1)*cos(40*q1)":           "varies too fast",
 		"log(q1)":                      "not defined everywhere",
 		"exp(q1^2)":                    "infinite",
 		"exp(q1^2/4)":                  "infinite",

@@ -17,8 +17,8 @@ const (
 	largest = 1e140
 	// fastestWave is the most radians that a cosine may turn in a standard deviation.
 	fastestWave = 100
-	// smoothTerms is the length of Hermite series that is tried on a function without break points.
-	smoothTerms = 400
+	// mostKnots bounds the knots of a curved profile that needs a table, whose cost grows as their cube.
+	mostKnots = 48
 )
 
 var errOverflow = errors.New("the variance of the observable is infinite, or too large for floating point")
@@ -59,15 +59,28 @@ func standardize(g Profile, sd float64) (*standard, error) {
 			s.pieces = append(s.pieces, piece{line{p.intercept - s.mean, p.slope * sd}, p.from / sd, p.to / sd})
 		}
 	} else if len(g.breaks) == 0 {
-		s.series = s.coefficients(smoothTerms)
-		last := s.series[smoothTerms-20:]
-		s.complete = floats.Dot(last, last) <= 1e-18*s.variance &&
-			math.Abs(floats.Dot(s.series, s.series)-s.variance) <= 1e-13*s.variance
+		s.trySeries()
 	}
-	if !s.complete {
-		s.series = s.coefficients(max(seriesTerms(seriesReach), MaxDegree))
+	if s.complete {
+		return s, nil
 	}
+	if s.pieces == nil && len(s.knots) > mostKnots+len(s.breaks) {
+		return nil, fmt.Errorf("%w: a function in it varies too fast for its covariance to be tabulated", ErrTooLarge)
+	}
+	s.series = s.coefficients(tabledTerms())
 	return s, nil
+}
+
+// trySeries looks for a Hermite series that holds the whole variance. Even a long one costs less than a table.
+func (s *standard) trySeries() {
+	for _, n := range []int{400, 2500, 10_000} {
+		series := s.coefficients(n)
+		last := series[n-20:]
+		if floats.Dot(last, last) <= 1e-18*s.variance && math.Abs(floats.Dot(series, series)-s.variance) <= 1e-13*s.variance {
+			s.series, s.complete = series, true
+			return
+		}
+	}
 }
 
 func (s *standard) expect(f func(float64) float64) (sum float64) {
@@ -167,16 +180,17 @@ func (s *standard) coefficients(n int) []float64 {
 		copy(c, s.series)
 		return c
 	}
-	roots := make([]float64, n+2)
+	roots, inverses := make([]float64, n+2), make([]float64, n+2)
 	for k := range roots {
 		roots[k] = math.Sqrt(float64(k))
+		inverses[k] = 1 / roots[k]
 	}
 	h := make([]float64, n+1)
 	hermite := func(x float64) { // sets h[k] to φ(x)hₖ(x)
 		previous, current := 0.0, density(x)
 		for k := range h {
 			h[k] = current
-			previous, current = current, (x*current-roots[k]*previous)*(1/roots[k+1])
+			previous, current = current, x*inverses[k+1]*current-roots[k]*inverses[k+1]*previous
 		}
 	}
 	if s.pieces == nil {

@@ -2,7 +2,10 @@ package observable
 
 import (
 	"math"
+	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // seriesReach is the correlation up to which a Hermite series is summed whatever the profiles are. Beyond it the
@@ -11,6 +14,9 @@ const seriesReach = 0.875
 
 // seriesTerms returns the n at which ρⁿ is below rounding.
 func seriesTerms(rho float64) int { return 3 + int(-39/math.Log(math.Abs(rho))) }
+
+// tabledTerms returns the length of a series that a table completes. It also covers the degrees of polynomials.
+func tabledTerms() int { return max(seriesTerms(seriesReach), MaxDegree) }
 
 // A pair gives G(ρ) = Cov(g(X), h(Y)) = Σ cₙdₙρⁿ, for standard normals with the correlation ρ (Mehler's formula).
 type pair struct {
@@ -24,11 +30,16 @@ func newPair(g, h *standard) *pair {
 	if !g.entire && (h.entire || g.pieces != nil) {
 		g, h = h, g // h is the one to expand as far as g, or to blur
 	}
-	p := &pair{series: h.coefficients(len(g.series) - 1)}
-	for n, c := range g.series {
-		p.series[n] *= c
+	last, complete := tabledTerms(), g.entire || g.complete && h.complete
+	switch {
+	case g.entire:
+		last = len(g.series) - 1
+	case complete:
+		last = max(len(g.series), len(h.series)) - 1
 	}
-	if g.entire || g.complete && h.complete {
+	p := &pair{series: h.coefficients(last)}
+	floats.Mul(p.series, g.coefficients(last))
+	if complete {
 		return p
 	}
 	for side, sign := range []float64{1, -1} {
@@ -127,8 +138,8 @@ func (p *pair) slopes(rho float64) (first, second float64) {
 		return math.Copysign(1, rho) * first, (dd.at(angle) + cos*first) / (sin * sin)
 	}
 	terms, value := p.terms(rho), 0.0
-	for n := len(terms) - 1; n >= 0; n-- {
-		value, first, second = value*rho+terms[n], first*rho+value, second*rho+2*first
+	for _, c := range slices.Backward(terms) {
+		value, first, second = value*rho+c, first*rho+value, second*rho+2*first
 	}
 	return first, second
 }

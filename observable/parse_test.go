@@ -26,7 +26,7 @@ func TestParseGivesTheTypedFunction(t *testing.T) {
 		"q1*(q1 > 0) + abs(q2)^3":           0.7 + 1.3*1.3*1.3,
 		"1/(1 + exp(-q1)) - logistic(q1)":   0,
 		"sqrt(2)*sign(q2)*tanh(q2)":         math.Sqrt2 * math.Tanh(1.3),
-		"(q1+...+q5)^3":                     math.Pow(1.15, 3),
+		"(q1+...+q5)^3":                     1.15 * 1.15 * 1.15,
 		"q1 + q3 + ... + q5":                2.2,
 		"q1*q2 + … + q4*q5":                 0.7*-1.3 - 2.6 + 0.5 - 0.125,
 		"10 - abs(q1) - ... - abs(q4) + q5": 10 - 4.25 - 0.5,
