@@ -27,7 +27,7 @@ const (
 // NewCusp returns the curve for the power p at the friction γ.
 func NewCusp(friction, power float64) (Cusp, error) {
 	if !(power > 1 && power <= 100) {
-		return Cusp{}, fmt.Errorf("the power of the cusp is %g: give one above 1, for a finite variance, and up to 100", power)
+		return Cusp{}, fmt.Errorf("the power of the cusp is %g: give one above 1 and up to 100", power)
 	}
 	if !(friction >= 0.01 && friction <= 100) {
 		return Cusp{}, fmt.Errorf("the friction is %g: for a cusp, give one from 0.01 to 100", friction)

@@ -29,7 +29,9 @@ func TestCuspAgreesWithThePlainSum(t *testing.T) {
 }
 
 func TestCuspApproachesItsLaw(t *testing.T) {
-	for _, c := range []struct{ power, ratio, rounding float64 }{{1.1, 1.0004, 5e-5}, {4.0 / 3, 1.008, 5e-4}, {1.5, 1.31, 5e-3}} {
+	for _, c := range []struct{ power, ratio, rounding float64 }{
+		{1.1, 1.0004, 5e-5}, {4.0 / 3, 1.008, 5e-4}, {1.5, 1.31, 5e-3},
+	} {
 		cusp, _ := variance.NewCusp(2, c.power)
 		drop, err := cusp.Drop(1e-5)
 		if ratio := drop / cusp.Law(1e-5); err != nil || !(math.Abs(ratio-c.ratio) <= c.rounding) {

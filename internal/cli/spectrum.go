@@ -80,7 +80,8 @@ func (c *spectrumCommand) compute() (a curveAnswer, err error) {
 	a.title = "Spectra of " + name
 	a.rows = [][]string{{"degree", "frequency", "density", "drop from 0", "slope"}}
 	a.panel = report.Panel{
-		Title: a.title, X: report.Axis{Label: "frequency ξ", Log: c.At.log}, Y: report.Axis{Label: "density S(ξ)", Log: c.At.log},
+		Title: a.title, X: report.Axis{Label: "frequency ξ", Log: c.At.log},
+		Y: report.Axis{Label: "density S(ξ)", Log: c.At.log},
 	}
 	var object spectrumJSON
 	for _, n := range degrees {
