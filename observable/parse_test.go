@@ -3,10 +3,9 @@ package observable
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"pgregory.net/rapid"
 )
 
 func TestParseGivesTheTypedFunction(t *testing.T) {
@@ -81,23 +80,29 @@ func TestParsePointsAtTheFault(t *testing.T) {
 }
 
 func TestAnyTextGetsAnAnswerOrAnError(t *testing.T) {
-	leaves := rapid.SampledFrom([]string{"q1", "q1", "q2", "p1", "0", "1", "2", "0.5", "1e200", "", "..."})
-	forms := rapid.SampledFrom([]string{"(A+B)", "(A-B)", "A*B", "A/B", "A^B", "(A>B)", "max(A,B)", "exp(A)", "cos(A)"})
-	var draw func(t *rapid.T, depth int) string
-	draw = func(t *rapid.T, depth int) string {
-		if depth == 0 {
-			return leaves.Draw(t, "leaf")
-		}
-		return strings.NewReplacer("A", draw(t, depth-1), "B", draw(t, 0)).Replace(forms.Draw(t, "form"))
+	rng := rand.New(rand.NewPCG(1, 0))
+	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
+	leaf := func() string { return pick("q1", "q1", "q2", "p1", "0", "1", "2", "0.5", "1e200", "", "...") }
+	wrap := func(inner string) string {
+		form := pick("(A+B)", "(A-B)", "A*B", "A/B", "A^B", "(A>B)", "max(A,B)", "exp(A)", "cos(A)")
+		return strings.NewReplacer("A", inner, "B", leaf()).Replace(form)
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		text := draw(t, 2)
+	answered := 0
+	for range 150 {
+		text := wrap(wrap(leaf()))
 		f, err := Parse(text)
 		if err != nil {
-			return
+			continue
 		}
-		if e, err := f.Expand(identity(2), nil); err == nil && !(finite(e.Mean()) && finite(e.Variance())) {
-			t.Fatalf("%s has mean %g and variance %g", text, e.Mean(), e.Variance())
+		e, err := f.Expand(identity(2), nil)
+		if err != nil {
+			continue
 		}
-	})
+		if answered++; !finite(e.Mean()) || !finite(e.Variance()) {
+			t.Errorf("%s has mean %g and variance %g", text, e.Mean(), e.Variance())
+		}
+	}
+	if answered < 30 {
+		t.Errorf("only %d texts were answered", answered)
+	}
 }
