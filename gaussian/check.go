@@ -32,9 +32,14 @@ func checkDim(name string, dim int) error {
 func squareSize(name string, a mat.Matrix) (int, error) {
 	rows, cols := a.Dims()
 	if rows != cols {
-		return 0, fmt.Errorf("%s is %d by %d: give a square matrix", name, rows, cols)
+		return 0, notSquare(name, a)
 	}
 	return rows, checkDim(name, rows)
+}
+
+func notSquare(name string, a mat.Matrix) error {
+	rows, cols := a.Dims()
+	return fmt.Errorf("%s is %d by %d: give a square matrix", name, rows, cols)
 }
 
 // square returns a copy of a, if it is square and finite.
@@ -46,11 +51,14 @@ func square(name string, a mat.Matrix) (linalg.Matrix, error) {
 	m := linalg.From(a)
 	for i, v := range m.Data {
 		if !(math.Abs(v) <= extreme) {
-			return m, fmt.Errorf("%s has %g in row %d, column %d: give finite numbers, up to %g in size",
-				name, v, i/cols+1, i%cols+1, extreme)
+			return m, tooLarge(name, i/cols, i%cols, v)
 		}
 	}
 	return m, nil
+}
+
+func tooLarge(name string, i, j int, v float64) error {
+	return fmt.Errorf("%s has %g in row %d, column %d: give finite numbers, up to %g in size", name, v, i+1, j+1, extreme)
 }
 
 // mirrored returns a copy of a with aᵀ = sign·a exactly, if that holds to rounding.
@@ -85,6 +93,20 @@ func mirrorError(name string, sign float64, i, j int, lower, upper float64) erro
 		name, kind, j, i, i, j, upper, lower, relation)
 }
 
+// An IndefiniteError says that a matrix which must be positive definite is not.
+type IndefiniteError struct {
+	Name        string
+	Least, Most float64 // its extreme eigenvalues
+}
+
+func (e *IndefiniteError) Error() string {
+	if e.Least < -e.Most/maxCondition {
+		return fmt.Sprintf("%s is not positive definite: it has the eigenvalue %.6g", e.Name, e.Least)
+	}
+	return fmt.Sprintf("%s is not positive definite to working precision: its eigenvalues run from %.3g to %.3g; "+
+		"rescale the coordinates, or remove those that depend on others", e.Name, e.Least, e.Most)
+}
+
 // positiveDefinite returns a copy of a and its eigenvectors. A nil a is the identity of size dim.
 func positiveDefinite(name string, a mat.Matrix, dim int) (m linalg.Matrix, modes linalg.Symmetric, err error) {
 	if a == nil {
@@ -102,12 +124,8 @@ func positiveDefinite(name string, a mat.Matrix, dim int) (m linalg.Matrix, mode
 		for _, i := range group {
 			least, most = min(least, modes.Values[i]), max(most, modes.Values[i])
 		}
-		switch {
-		case least < -most/maxCondition:
-			return m, modes, fmt.Errorf("%s is not positive definite: it has the eigenvalue %.6g", name, least)
-		case least < max(most/maxCondition, 1/extreme):
-			return m, modes, fmt.Errorf("%s is not positive definite to working precision: its eigenvalues run from "+
-				"%.3g to %.3g; rescale the coordinates, or remove those that depend on others", name, least, most)
+		if least < max(most/maxCondition, 1/extreme) {
+			return m, modes, &IndefiniteError{name, least, most}
 		}
 	}
 	return m, modes, nil

@@ -15,6 +15,9 @@
 //   - The general dynamics of Duncan, Nüsken and Pavliotis (2017) turn position and momentum by two matrices of
 //     their own. Unless these reduce to the matrix model the system is mismatched, and no theorem orders its variances.
 //
+// A Hessian from a molecular program needs some care first: see [Symmetrize], [AtomMasses], [Model.WithoutRigidMotion]
+// and [Model.WithoutZeroModes]. [Model.Weighted] gives K and Γ without diagonalising, and keeps a sparse K sparse.
+//
 // A System holds all of these in one form. Its whitened state z = (x, v) is a standard Gaussian, and moves by
 // dz = −Az dt + noise, where A is [System.Drift].
 package gaussian

@@ -1,6 +1,7 @@
 package gaussian
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -28,6 +29,9 @@ type Model struct {
 	Precision, Covariance mat.Matrix
 	// Mass M is the covariance of the momentum. It is I if nil.
 	Mass mat.Matrix
+	// ThermalEnergy is kT, and 1 if left at 0. P is then the Hessian of an energy: q has the covariance kT·P⁻¹, and p
+	// has kT·M. Frequencies, frictions and verdicts do not depend on it.
+	ThermalEnergy float64
 
 	// Friction γ is a rate, as in molecular dynamics: it stands for Γ = γM.
 	Friction float64
@@ -44,6 +48,8 @@ type Model struct {
 	//
 	//	dq = (M⁻¹p − μJ₁Pq) dt      dp = (−Pq − (Γ + μJ₂)M⁻¹p) dt + √(2Γ) dW
 	PositionSkew, MomentumSkew mat.Matrix
+
+	removed linalg.Matrix // rows that span the zero modes, orthonormal in mass-weighted coordinates
 }
 
 func (m Model) general() bool { return m.PositionSkew != nil || m.MomentumSkew != nil }
@@ -57,6 +63,8 @@ func (m Model) checkChoices() error {
 		return errors.New("both a scalar friction and a friction matrix are given: give one")
 	case m.FrictionMatrix == nil && !(m.Friction >= 1/extreme && m.Friction <= extreme):
 		return fmt.Errorf("the friction is %g: give a positive number from %g to %g", m.Friction, 1/extreme, extreme)
+	case m.ThermalEnergy != 0 && !(m.ThermalEnergy >= 1/extreme && m.ThermalEnergy <= extreme):
+		return fmt.Errorf("kT is %g: give a positive number from %g to %g", m.ThermalEnergy, 1/extreme, extreme)
 	case m.Replicas < NoReplicas || m.Replicas > MeanOfReplicas:
 		return fmt.Errorf("replicas is %d: observe one copy or the mean of both", m.Replicas)
 	case m.Skew != nil && m.general(), m.Replicas != NoReplicas && (m.Skew != nil || m.general()):
@@ -65,8 +73,9 @@ func (m Model) checkChoices() error {
 	return nil
 }
 
-// size returns the number of coordinates, on which all parts must agree.
-func (m Model) size() (int, error) {
+// size returns the number of coordinates, on which all parts must agree. There may be more than [MaxDim] only if the
+// model is sparse and stays so.
+func (m Model) size(staysSparse bool) (int, error) {
 	type part struct {
 		name string
 		dim  int
@@ -77,11 +86,11 @@ func (m Model) size() (int, error) {
 			continue
 		}
 		name := [...]string{"the precision", "the covariance", "the mass", "the friction", "J1", "J2"}[i]
-		dim, err := squareSize(name, a)
-		if err != nil {
-			return 0, err
+		rows, cols := a.Dims()
+		if rows != cols {
+			return 0, notSquare(name, a)
 		}
-		parts = append(parts, part{name, dim})
+		parts = append(parts, part{name, rows})
 	}
 	if m.Skew != nil {
 		parts = append(parts, part{"J", m.Skew.dim})
@@ -95,6 +104,9 @@ func (m Model) size() (int, error) {
 				parts[0].name, parts[0].dim, p.name, p.dim)
 		}
 	}
+	if staysSparse && m.sparse() {
+		return parts[0].dim, nil
+	}
 	return parts[0].dim, checkDim(parts[0].name, parts[0].dim)
 }
 
@@ -103,7 +115,7 @@ func New(m Model) (*System, error) {
 	if err := m.checkChoices(); err != nil {
 		return nil, err
 	}
-	dim, err := m.size()
+	dim, err := m.size(false)
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +124,7 @@ func New(m Model) (*System, error) {
 		return nil, err
 	}
 	s := &System{rootMass: mass.Map(math.Sqrt), inverseRootMass: mass.Map(inverseRoot)}
+	s.amplitude, s.removed = math.Sqrt(cmp.Or(m.ThermalEnergy, 1)), m.removed
 	if err := s.setStiffness(m, dim); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ type System struct {
 	stiffness, friction       linalg.Matrix // K and Γ, weighted by the mass
 	modes                     linalg.Symmetric
 	rootMass, inverseRootMass linalg.Matrix
+	amplitude                 float64       // √kT
+	removed                   linalg.Matrix // as in Model
 
 	replicas                   Replicas
 	skew                       *Skew         // nil for replicas and for a mismatched system
@@ -56,13 +58,21 @@ func (s *System) NormalModes() (frequencies []float64, vectors *mat.Dense) {
 	return frequencies, linalg.Dense(linalg.Clone(s.modes.Vectors))
 }
 
+// Coordinates returns the matrix M^−½, which maps the mass-weighted position to q. Like [System.Position] and
+// [System.Momentum], it has the factor √kT, and maps zero modes that were removed to 0.
+func (s *System) Coordinates() *mat.Dense { return linalg.Dense(s.observed(s.inverseRootMass)) }
+
 // Position returns the matrix M^−½ K^−½, which maps the whitened position x to q.
 func (s *System) Position() *mat.Dense {
-	return linalg.Dense(linalg.Mul(s.inverseRootMass, s.modes.Map(inverseRoot)))
+	return linalg.Dense(linalg.Mul(s.observed(s.inverseRootMass), s.modes.Map(inverseRoot)))
 }
 
 // Momentum returns the matrix M^½, which maps the whitened momentum v to p.
-func (s *System) Momentum() *mat.Dense { return linalg.Dense(linalg.Clone(s.rootMass)) }
+func (s *System) Momentum() *mat.Dense { return linalg.Dense(s.observed(s.rootMass)) }
+
+func (s *System) observed(a linalg.Matrix) linalg.Matrix {
+	return linalg.Scale(s.amplitude, without(s.removed, a))
+}
 
 // Drift returns A = [[μJ, −K^½], [K^½, Γ + μJ]] at the rotation μ. In a mismatched system the two J differ.
 // The noise on z = (x, v) has covariance (A + Aᵀ) dt. For two replicas it is the drift of one unrotated copy.

@@ -17,12 +17,8 @@ func Position(system *gaussian.System, xi float64) (*mat.Dense, error) {
 	d := system.Dim()
 	friction := linalg.From(system.Friction())
 	re := linalg.Combine(1, linalg.From(system.Stiffness()), -xi*xi, linalg.Scalar(d, 1))
-	unweight, err := linalg.Solve(linalg.From(system.Momentum()), linalg.Scalar(d, 1))
-	if err != nil {
-		return nil, err
-	}
 	forcing := linalg.New(2*d, d)
-	linalg.SetBlock(forcing, 0, 0, unweight)
+	linalg.SetBlock(forcing, 0, 0, linalg.From(system.Coordinates().T()))
 	response, err := linalg.Solve(linalg.Join(re, linalg.Scale(-xi, friction), linalg.Scale(xi, friction), re), forcing)
 	if err != nil {
 		return nil, err

@@ -24,8 +24,8 @@ type systemFlags struct {
 	Friction   string `group:"System" placeholder:"NUMBER|FILE" help:"Friction, as a rate or a matrix (default: sqrt(2))."`
 	Precision  string `group:"System" placeholder:"FILE" xor:"target" help:"Precision matrix of the target (default: the unit Gaussian)."`
 	Covariance string `group:"System" placeholder:"FILE" xor:"target" help:"Covariance matrix of the target."`
-	Hessian    string `group:"System" placeholder:"FILE" xor:"target" help:"Hessian of the energy, in units of kT."`
-	Mass       string `group:"System" placeholder:"FILE" help:"Mass matrix, or one mass for each coordinate (default: 1)."`
+	Hessian    string `group:"System" placeholder:"FILE" xor:"target" help:"Hessian of the energy, in units of kT unless --units is given."`
+	Mass       string `group:"System" placeholder:"FILE" help:"Mass matrix, or one mass for each coordinate or atom (default: 1)."`
 
 	Speeds       numbers `group:"Rotation" placeholder:"LIST" xor:"turn,position,momentum" help:"Turn the planes (q1,q2), (q3,q4), ... at these speeds."`
 	Skew         string  `group:"Rotation" placeholder:"FILE" xor:"turn,position,momentum" help:"Turn by this skew matrix J."`
@@ -33,6 +33,7 @@ type systemFlags struct {
 	PositionSkew string  `group:"Rotation" placeholder:"FILE" xor:"position" help:"Turn the position along J1 times the gradient, with this skew J1."`
 	MomentumSkew string  `group:"Rotation" placeholder:"FILE" xor:"momentum" help:"Turn the momentum by this skew J2."`
 
+	moleculeFlags
 	schemeFlags
 }
 
@@ -70,18 +71,10 @@ func (s *systemFlags) rotationGiven() bool {
 	return s.Speeds.values != nil || cmp.Or(s.Skew, s.Replicas, s.PositionSkew, s.MomentumSkew) != ""
 }
 
-// notes says what was assumed.
-func (s *systemFlags) notes() []string {
-	if s.rotationGiven() {
-		return nil
-	}
-	return []string{"No J was given, so two replicas turn into each other and one is observed."}
-}
-
 // frictionName is the friction in a few words.
 func (s *systemFlags) frictionName() string {
 	if v, err := s.scalarFriction(); err == nil {
-		return fmt.Sprintf("friction %.6g", v)
+		return fmt.Sprintf("friction %.6g%s", v, rateUnit(s.Units != ""))
 	}
 	return "friction from " + printable(s.Friction)
 }
@@ -93,45 +86,31 @@ func (s *systemFlags) scalarFriction() (float64, error) {
 	return readNumber(s.Friction)
 }
 
-// system reads the files. If none gives the size, it is the least that suits the speeds and is no less than leastDim.
-func (s *systemFlags) system(leastDim int) (*gaussian.System, error) {
-	var (
-		m    gaussian.Model
-		skew mat.Matrix
-		err  error
-	)
-	frictionFile := ""
-	if m.Friction, err = s.scalarFriction(); err != nil {
-		frictionFile = s.Friction
+// system returns the system, and notes on how it was read. See prepare for leastDim.
+func (s *systemFlags) system(leastDim int) (*gaussian.System, []string, error) {
+	p, err := s.prepare(leastDim)
+	if err != nil {
+		return nil, nil, err
 	}
-	square := func(path string) (mat.Matrix, error) { return matrixfile.Square(path) }
-	dim := 0
-	for _, file := range []struct {
-		flag, path string
-		matrix     *mat.Matrix
-		read       func(string) (mat.Matrix, error)
-	}{
-		{"precision", s.Precision, &m.Precision, square},
-		{"hessian", s.Hessian, &m.Precision, square},
-		{"covariance", s.Covariance, &m.Covariance, square},
-		{"mass", s.Mass, &m.Mass, matrixfile.SquareOrDiagonal},
-		{"friction", frictionFile, &m.FrictionMatrix, square},
-		{"skew", s.Skew, &skew, square},
-		{"position-skew", s.PositionSkew, &m.PositionSkew, square},
-		{"momentum-skew", s.MomentumSkew, &m.MomentumSkew, square},
-	} {
-		if file.path == "" {
-			continue
-		}
-		matrix, err := file.read(file.path)
-		if file.flag == "friction" && errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("--friction %q is neither a number such as 1.5 nor a file", file.path)
-		} else if err != nil {
-			return nil, fmt.Errorf("--%s: %w", file.flag, err)
-		}
-		rows, _ := matrix.Dims()
-		*file.matrix, dim = matrix, cmp.Or(dim, rows)
+	system, err := p.system()
+	return system, p.notes, err
+}
+
+// prepare reads the files. If none gives the size, it is the least that suits the speeds and is no less than leastDim.
+func (s *systemFlags) prepare(leastDim int) (*preparedSystem, error) {
+	p := &preparedSystem{rounding: matrixfile.Exact, hessian: s.Hessian != ""}
+	var err error
+	if p.units, err = parseUnits(s.Units); err != nil {
+		return nil, err
 	}
+	if err := s.checkUnits(); err != nil {
+		return nil, err
+	}
+	skew, dim, err := s.readMatrices(p)
+	if err != nil {
+		return nil, err
+	}
+	m := &p.model
 	if dim == 0 {
 		dim = max(1, leastDim, 2*len(s.Speeds.values))
 		m.Dim = dim
@@ -147,7 +126,86 @@ func (s *systemFlags) system(leastDim int) (*gaussian.System, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gaussian.New(m)
+	if !s.rotationGiven() {
+		p.notes = append(p.notes, "No J was given, so two replicas turn into each other and one is observed.")
+	}
+	if p.units != nil {
+		p.convert(s.Temperature)
+	}
+	return p, p.removeZeroModes(s.moleculeFlags)
+}
+
+// readMatrices fills in the friction and the model's matrices. dim is 0 if there is no file.
+func (s *systemFlags) readMatrices(p *preparedSystem) (skew mat.Matrix, dim int, err error) {
+	m, frictionFile := &p.model, ""
+	if m.Friction, err = s.scalarFriction(); err != nil {
+		frictionFile = s.Friction
+	}
+	symmetric := func(name string, against gaussian.Yardstick) func(string) (mat.Matrix, error) {
+		return func(path string) (mat.Matrix, error) {
+			a, err := matrixfile.Square(path)
+			if err != nil {
+				return nil, err
+			}
+			return p.symmetrize(name, a, against)
+		}
+	}
+	for _, file := range []struct {
+		flag, path string
+		matrix     *mat.Matrix
+		read       func(string) (mat.Matrix, error)
+	}{
+		{"precision", s.Precision, &m.Precision, symmetric("the precision", gaussian.DiagonalEntries)},
+		{"hessian", s.Hessian, &m.Precision, symmetric("the Hessian", gaussian.LargestEntry)},
+		{"covariance", s.Covariance, &m.Covariance, symmetric("the covariance", gaussian.DiagonalEntries)},
+		{"friction", frictionFile, &m.FrictionMatrix, symmetric("the friction", gaussian.DiagonalEntries)},
+		{"skew", s.Skew, &skew, matrixfile.Square},
+		{"position-skew", s.PositionSkew, &m.PositionSkew, matrixfile.Square},
+		{"momentum-skew", s.MomentumSkew, &m.MomentumSkew, matrixfile.Square},
+		{"mass", s.Mass, &m.Mass, func(path string) (mat.Matrix, error) { return p.readMass(path, dim) }},
+	} {
+		if file.path == "" {
+			continue
+		}
+		matrix, err := file.read(file.path)
+		if file.flag == "friction" && errors.Is(err, fs.ErrNotExist) {
+			return nil, 0, fmt.Errorf("--friction %q is neither a number such as 1.5 nor a file", file.path)
+		} else if err != nil {
+			return nil, 0, fmt.Errorf("--%s: %w", file.flag, err)
+		}
+		rows, _ := matrix.Dims()
+		*file.matrix, dim = matrix, cmp.Or(dim, rows)
+	}
+	return skew, dim, nil
+}
+
+// symmetrize repairs a matrix as it was read, and keeps account of its digits.
+func (p *preparedSystem) symmetrize(name string, a mat.Matrix, against gaussian.Yardstick) (mat.Matrix, error) {
+	const worthSaying = 1e-10
+	p.rounding = max(p.rounding, matrixfile.Rounding(a))
+	repaired, asymmetry, err := gaussian.Symmetrize(name, a, against)
+	if asymmetry > worthSaying {
+		yardstick := "its diagonal entries"
+		if against == gaussian.LargestEntry {
+			yardstick = "its largest entry"
+		}
+		p.notes = append(p.notes, fmt.Sprintf("Symmetrised %s, which was asymmetric by %.2g of %s.", name, asymmetry,
+			yardstick))
+	}
+	return repaired, err
+}
+
+// readMass reads a matrix or a list of masses. dim is 0 if no other file gives the size.
+func (p *preparedSystem) readMass(path string, dim int) (mat.Matrix, error) {
+	a, err := matrixfile.SquareOrDiagonal(path)
+	if err != nil {
+		return nil, err
+	}
+	list, ok := a.(*mat.DiagDense)
+	if !ok {
+		return p.symmetrize("the mass", a, gaussian.DiagonalEntries)
+	}
+	return gaussian.AtomMasses(cmp.Or(dim, list.Diag()), list.RawBand().Data)
 }
 
 func parseReplicas(name string) (gaussian.Replicas, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -34,7 +35,7 @@ type varianceCommand struct {
 
 func (*varianceCommand) Help() string {
 	return `The long-run variance V is the limit of T times the variance of the average over a time T. It is computed ` +
-		`exactly, for a Gaussian target. Matrices are text or CSV files.
+		`exactly, for a Gaussian target. Matrices are text, CSV, .npy or Matrix Market files.
 
 Examples:
 
@@ -72,7 +73,7 @@ func (c *varianceCommand) Run(env *environment) error {
 	case c.Observable == "" && c.Weights == "":
 		return errors.New("say what to observe, as in --observable 'q1^2', or give --weights, --cusp or --worst-case")
 	}
-	return c.run(env, c.compute)
+	return c.run(env, func() (curveAnswer, error) { return c.compute(env.ctx) })
 }
 
 // schedule returns the schedule, and what its variance is called.
@@ -103,12 +104,12 @@ func (c *varianceCommand) curve() (curve *variance.Curve, name string, notes []s
 	if err != nil {
 		return nil, "", nil, err
 	}
-	system, err := c.system(f.Dim())
+	system, notes, err := c.system(f.Dim())
 	if err != nil {
 		return nil, "", nil, err
 	}
 	curve, err = variance.New(system, f, options)
-	return curve, abridged(c.Observable), c.notes(), err
+	return curve, abridged(c.Observable), notes, err
 }
 
 func abridged(text string) string {
@@ -127,7 +128,7 @@ func (c *varianceCommand) weightedCurve(options variance.Options) (*variance.Cur
 	if err != nil {
 		return nil, err
 	}
-	system, err := c.system(1)
+	system, _, err := c.system(1)
 	if err != nil {
 		return nil, err
 	}
@@ -164,13 +165,13 @@ func readWeights(path string) (observable.Weights, error) {
 	return weights, nil
 }
 
-func (c *varianceCommand) compute() (a curveAnswer, err error) {
+func (c *varianceCommand) compute(ctx context.Context) (a curveAnswer, err error) {
 	curve, name, notes, err := c.curve()
 	if err != nil {
 		return a, err
 	}
 	rotations := c.abscissas(c.Rotation)
-	values, err := curve.Over(rotations)
+	values, err := curve.OverContext(ctx, rotations)
 	if err != nil {
 		return a, err
 	}

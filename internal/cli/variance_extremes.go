@@ -33,11 +33,11 @@ func (c *varianceCommand) worstCase() (a curveAnswer, err error) {
 	if !c.plainTime() {
 		return a, errors.New("--worst-case is for the long run in continuous time: leave out the scheme and the schedule")
 	}
-	system, err := c.system(1)
+	system, notes, err := c.system(1)
 	if err != nil {
 		return a, err
 	}
-	rotations, object := c.abscissas(c.Rotation), worstJSON{Notes: append([]string{}, c.notes()...)}
+	rotations, object := c.abscissas(c.Rotation), worstJSON{Notes: append([]string{}, notes...)}
 	var found, bounds []float64
 	a.rows = [][]string{{"rotation", "worst excess", "degree", "frequency"}}
 	for _, mu := range rotations {
@@ -79,7 +79,8 @@ type cuspPointJSON struct {
 
 func (c *varianceCommand) cusp() (a curveAnswer, err error) {
 	friction, err := c.scalarFriction()
-	if err != nil || !c.plainTime() || c.rotationGiven() || cmp.Or(c.Precision, c.Covariance, c.Hessian, c.Mass) != "" {
+	if err != nil || !c.plainTime() || c.rotationGiven() || cmp.Or(c.Precision, c.Covariance, c.Hessian, c.Mass) != "" ||
+		c.moleculeFlags != (moleculeFlags{}) {
 		return a, errors.New("--cusp is for the unit Gaussian in one plane: give it only --friction NUMBER and --rotation")
 	}
 	cusp, err := variance.NewCusp(friction, c.Cusp)

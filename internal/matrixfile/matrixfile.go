@@ -56,7 +56,7 @@ func read(path string) (Grid, error) {
 }
 
 // Square returns the square matrix in a file.
-func Square(path string) (*mat.Dense, error) {
+func Square(path string) (mat.Matrix, error) {
 	g, err := Read(path)
 	if err != nil {
 		return nil, err
@@ -76,8 +76,17 @@ func SquareOrDiagonal(path string) (mat.Matrix, error) {
 	return g.square(path)
 }
 
+// Positions returns x, y and z of each atom, from rows of three numbers or from a single row or column.
+func Positions(path string) ([]float64, error) {
+	g, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return mat.DenseCopyOf(g).RawMatrix().Data, nil
+}
+
 // square drops labels that only the shape gives away: 0, 1, 2, ... or 1, 2, 3, ... above or beside a square.
-func (g Grid) square(path string) (*mat.Dense, error) {
+func (g Grid) square(path string) (mat.Matrix, error) {
 	rows, cols := g.Dims()
 	m := g.Dense
 	switch {
