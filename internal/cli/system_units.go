@@ -118,26 +118,13 @@ func slides(hessian mat.Matrix) bool {
 		return false
 	}
 	var sums, squares [3]float64
-	eachEntry(hessian, func(i, j int, v float64) {
+	matrixfile.EachEntry(hessian, func(i, j int, v float64) {
 		if axis := i % 3; axis == j%3 {
 			sums[axis], squares[axis] = sums[axis]+v, squares[axis]+v*v
 		}
 	})
 	noise := rounding * math.Sqrt(squares[0]+squares[1]+squares[2])
 	return max(math.Abs(sums[0]), math.Abs(sums[1]), math.Abs(sums[2])) <= noise
-}
-
-func eachEntry(a mat.Matrix, visit func(i, j int, v float64)) {
-	if held, ok := a.(mat.NonZeroDoer); ok {
-		held.DoNonZero(visit)
-		return
-	}
-	rows, cols := a.Dims()
-	for i := range rows {
-		for j := range cols {
-			visit(i, j, a.At(i, j))
-		}
-	}
 }
 
 func scaled(factor float64, a mat.Matrix) mat.Matrix {

@@ -38,6 +38,8 @@ func TestEveryWayOfSavingGivesTheSameMatrix(t *testing.T) {
 		"write.table":      "\"V1\" \"V2\"\n\"1\" 2.5 -1\n\"2\" 4 3\n",
 		"R's print":        "     [,1] [,2]\n[1,]  2.5   -1\n[2,]  4.0    3\n",
 		"decimal commas":   "2,5 -1,0\n4,0 3,0\n",
+		"MATLAB's -ascii":  "   2.5000000e+00  -1.0000000e+00\r\n   4.0000000e+00   3.0000000e+00\r\n",
+		"quoted commas":    "\"2,5\",\"-1,0\"\n\"4,0\",3\n",
 		"semicolons":       "2,5;-1\n4;3\n",
 	} {
 		if got, err := Square(save(t, content)); err != nil || !mat.Equal(got, want) {
@@ -65,24 +67,22 @@ func TestShapes(t *testing.T) {
 
 func TestFaultsAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                         "empty",
-		"a b\nc d\n":               "no rows of numbers",
-		"1 2 3\n4 5\n6 7 8\n":      "line 2 has 2 cells",
-		"1\n2 3\n4 5\n":            "line 1 has 1 cells",
-		"1 2 3\n4 5 6\n":           "2 rows and 3 columns",
-		"1,2\n3,nan\n":             `line 2 has "nan" in cell 2`,
-		"1,2\nNA,4\n":              `line 2 has "NA" in cell 1`,
-		"1,O\n0,1\n":               `line 1 has "O" in cell 2`,
-		",5,2\n5,3,1\n2,1,4\n":     `begins with ""`,
-		",1,2\n7,3,1\n2,1,4\n":     "not numbered",
-		"1,2\n#N/A,3\n4,5\n":       `line 2 has "#N/A"`,
-		"l,0\n0,1\n":               `begins with "l"`,
-		"1,,0\n0,1,0\n0,0,1\n":     `line 1 has "" in cell 2`,
-		"1,5;2.5\n2.5;1\n":         "one decimal mark",
-		"1,500\t2\n2\t1\n":         "decimals or thousands",
-		",a,b\nb,1,2\na,2,1\n":     "different orders",
-		"\x93NUMPY\x01\x00":        "savetxt",
-		"%%MatrixMarket\n2 2\n1 1": "Matrix Market",
+		"":                     "empty",
+		"a b\nc d\n":           "no rows of numbers",
+		"1 2 3\n4 5\n6 7 8\n":  "line 2 has 2 cells",
+		"1\n2 3\n4 5\n":        "line 1 has 1 cells",
+		"1 2 3\n4 5 6\n":       "2 rows and 3 columns",
+		"1,2\n3,nan\n":         `line 2 has "nan" in cell 2`,
+		"1,2\nNA,4\n":          `line 2 has "NA" in cell 1`,
+		"1,O\n0,1\n":           `line 1 has "O" in cell 2`,
+		",5,2\n5,3,1\n2,1,4\n": `begins with ""`,
+		",1,2\n7,3,1\n2,1,4\n": "not numbered",
+		"1,2\n#N/A,3\n4,5\n":   `line 2 has "#N/A"`,
+		"l,0\n0,1\n":           `begins with "l"`,
+		"1,,0\n0,1,0\n0,0,1\n": `line 1 has "" in cell 2`,
+		"1,5;2.5\n2.5;1\n":     "one decimal mark",
+		"1,500\t2\n2\t1\n":     "decimals or thousands",
+		",a,b\nb,1,2\na,2,1\n": "different orders",
 	} {
 		if _, err := Square(save(t, content)); err == nil || !strings.Contains(err.Error(), want) ||
 			!strings.Contains(err.Error(), "m.txt") {

@@ -29,13 +29,7 @@ func Rounding(a mat.Matrix) float64 {
 	for i := range min(rows, cols, sampleSize/2) {
 		see(i, i, a.At(i, i))
 	}
-	if held, ok := a.(mat.NonZeroDoer); ok {
-		held.DoNonZero(see)
-	} else {
-		for k := 0; k < rows*cols && seen < sampleSize; k++ {
-			see(0, 0, a.At(k/cols, k%cols))
-		}
-	}
+	EachEntry(a, see)
 	switch {
 	case whole || digits <= mostExactDigits:
 		return Exact

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,7 @@ import (
 // rows yields the records that are not comments, without empty cells at their ends.
 func rows(text []byte, separator rune) iter.Seq2[delimited.Record, error] {
 	return func(yield func(delimited.Record, error) bool) {
-		if separator == ' ' {
+		if separator == ' ' && bytes.IndexByte(text, '\t') >= 0 {
 			text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
 		}
 		for r, err := range delimited.Records(text, separator) {
@@ -56,10 +57,13 @@ func countNumbers(cells []string) (n int) {
 	return n
 }
 
+// sampleBytes is how much of a file is searched for its layout.
+const sampleBytes = 1 << 20
+
 // findLayout returns the separator that makes the most sense of the first rows, and the commonest number of cells in
 // those that hold numbers.
 func findLayout(text []byte) (separator rune, width int) {
-	const sampleRows, sampleBytes = 50, 1 << 20
+	const sampleRows = 50
 	sample, best := text[:min(len(text), sampleBytes)], math.MinInt
 	for _, candidate := range "\t;,| " {
 		score, seen, common, votes := 0, 0, 0, map[int]int{}
@@ -89,18 +93,37 @@ type textReader struct {
 	names   []string
 	values  []float64
 	decimal decimalMarks
+
+	quotedHeader int // see findQuotedHeader
+	headerFromR  bool
 }
 
-func parseText(content []byte) (Grid, error) {
-	text, err := delimited.Decode(content)
-	if err != nil {
-		return Grid{}, err
+// namesInQuotes matches a line that is all in quotes, above one that begins in quotes and ends without.
+var namesInQuotes = regexp.MustCompile(`(?m)^".*"\r?\n".*[^"\s]\r?$`)
+
+// findQuotedHeader returns the line of a header as R writes it, or 0. Only the quotes tell its names from numbers.
+func findQuotedHeader(text []byte) int {
+	text = text[:min(len(text), sampleBytes)]
+	if bytes.IndexByte(text, '"') >= 0 {
+		if at := namesInQuotes.FindIndex(text); at != nil {
+			return 1 + bytes.Count(text[:at[0]], []byte("\n"))
+		}
 	}
+	return 0
+}
+
+// isRHeader reports whether the record is a header over named rows: it has an empty corner, or is one cell short.
+func (t *textReader) isRHeader(r delimited.Record) bool {
+	return r.Line == t.quotedHeader && (len(r.Cells) == t.width-1 || len(r.Cells) == t.width && r.Cells[0] == "")
+}
+
+func parseText(text []byte) (Grid, error) {
 	separator, width := findLayout(text)
-	t := textReader{width: width}
+	t := textReader{width: width, quotedHeader: findQuotedHeader(text)}
+	t.values = make([]float64, 0, min(width*(1+bytes.Count(text, []byte("\n"))), len(text)/len("0 ")+1, MaxEntries))
 	for r, err := range rows(text, max(separator, '\t')) {
-		if width == 0 || len(t.values) == 0 && (err != nil || t.isHeading(r.Cells)) {
-			t.header = slices.Clone(r.Cells)
+		if width == 0 || len(t.values) == 0 && (err != nil || t.isHeading(r.Cells) || t.isRHeader(r)) {
+			t.header, t.headerFromR = slices.Clone(r.Cells), t.isRHeader(r)
 			continue
 		}
 		if err == nil {
@@ -151,7 +174,12 @@ func (t *textReader) add(r delimited.Record) error {
 		return fmt.Errorf("line %d has %d cells, but other rows have %d: give every entry, and nothing below the last row",
 			r.Line, len(cells), t.width)
 	}
-	if len(t.values) == 0 {
+	if len(t.values) > MaxEntries {
+		return errTooMany
+	}
+	if t.headerFromR {
+		t.named = true
+	} else if len(t.values) == 0 {
 		t.named = t.width > 1 && (!isNumber(cells[0]) || len(t.header) == t.width && t.header[0] == "")
 		if t.named && len(t.header) == t.width && isIndex(t.header[1:]) && isNumber(cells[0]) && cells[0] != t.header[1] {
 			return errors.New("the first row begins with an empty cell, but the rows are not numbered as the columns are")
@@ -159,16 +187,15 @@ func (t *textReader) add(r delimited.Record) error {
 	}
 	if t.named {
 		// Names that are numbers need a header to show it. Otherwise the first "name" was a mistyped number.
-		if len(t.names) > 0 && isNumber(cells[0]) && !isNumber(t.names[0]) {
+		if !t.headerFromR && len(t.names) > 0 && isNumber(cells[0]) && !isNumber(t.names[0]) {
 			return fmt.Errorf("the first row begins with %.20q, which is not a number", t.names[0])
 		}
 		t.names, cells = append(t.names, strings.Clone(cells[0])), cells[1:]
 	}
 	for k, cell := range cells {
-		value, ok := delimited.Number(cell)
-		if !ok || math.IsNaN(value) || math.IsInf(value, 0) {
-			return fmt.Errorf("line %d has %.20q in cell %d, which is not a finite number", r.Line, cell,
-				k+1+t.width-len(cells))
+		value, err := finite(cell, r.Line, k+t.width-len(cells))
+		if err != nil {
+			return err
 		}
 		t.decimal.see(cell)
 		t.values = append(t.values, value)

@@ -1,0 +1,12 @@
+# Saves the samples that R writes. Run it in this folder.
+general <- rbind(c(2.5, -1, 0), c(4, 3, 0.125), c(0, 7, -6))
+write.csv(general, "general.write-csv.csv")
+write.csv2(general, "general.write-csv2.csv")
+write.table(general, "general.write-table.txt")
+write.csv(general, "general.no-row-names.csv", row.names = FALSE)
+write.table(general, "general.unquoted.txt", quote = FALSE, sep = "\t")
+dimnames(general) <- list(c(10, 20, 30), c(10, 20, 30))
+write.csv(general, "general.numbered-csv.csv")
+write.csv2(general, "general.numbered-csv2.csv")
+write.table(general, "general.numbered-table.txt")
+saveRDS(general, "refused.rds")
