@@ -3,8 +3,8 @@ package crossing
 import "math/big"
 
 // lobes bounds |r(t)|ⁿ by a row of Gaussian bumps, one for each half period T = π/Ω of the correlation r, where
-// Ω² = 1 − γ²/4. Bump m has the variance s² = 1/(nΩ²) and the height qᵐ, with q = exp(−nγT/2). docs/crossings.md has the
-// proofs. Every bound grows with q, so an upper bound on q serves.
+// Ω² = 1 − γ²/4. Bump m has the variance s² = 1/(nΩ²) and the height qᵐ, with q = exp(−nγT/2). docs/crossings.md has
+// the proofs. Every bound grows with q, so an upper bound on q serves.
 type lobes struct {
 	n                    enclosure
 	gamma, omega, period enclosure
