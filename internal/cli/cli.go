@@ -56,6 +56,9 @@ func commands() []listing {
 		{"summary", "Summarise saved draws, from gyre or from Stan.", &summaryCommand{}},
 		{"spectrum", "Compute the spectra that decide what rotation does.", &spectrumCommand{}},
 		{"variance", "Compute how rotation changes an observable's variance, exactly.", &varianceCommand{}},
+		{"check", "Say whether rotation is safe for a system, and what friction it needs.", &checkCommand{}},
+		{"crossings", "Find and prove where rotation stops doing harm below the safe friction.", &crossingsCommand{}},
+		{"simulate", "Run the paper's sampler, and compare its variance with the theory.", &simulateCommand{}},
 		{"reproduce", "Recompute the paper's published figures, and compare.", &reproduceCommand{}},
 	}
 }

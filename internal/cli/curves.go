@@ -61,10 +61,7 @@ func (p *plotFlags) run(env *environment, compute func() (curveAnswer, error)) e
 		}
 		a.notes = slices.Concat(a.notes, []string{note})
 	}
-	sections := []string{printable(a.title) + "\n", table, "", lines(a.notes)}
-	if len(a.facts) > 0 {
-		sections[2] = align(a.facts)
-	}
+	sections := []string{printable(a.title) + "\n", table, align(a.facts), lines(a.notes)}
 	return env.print(answer{object: a.object, sections: sections})
 }
 

@@ -45,18 +45,28 @@ func (p *progress) Write(text []byte) (int, error) {
 }
 
 func (p *progress) update(state gyre.Progress) {
-	if p.started.IsZero() {
-		p.started = time.Now()
-	}
-	if !p.terminal || time.Since(p.started) < progressDelay {
-		return
-	}
 	label := fmt.Sprintf("warming up: %d gradients", state.Gradients)
 	if !state.WarmingUp {
 		label = fmt.Sprintf("%d of about %d draws a chain", state.Draws, state.ExpectedDraws)
 	}
 	if state.ESS > 0 {
 		label += fmt.Sprintf(", %.0f effective", state.ESS)
+	}
+	p.show(label, state.Draws, state.ExpectedDraws)
+}
+
+// share returns a function that shows how much of a task is done, from 0 to 1.
+func (p *progress) share(task string) func(float64) {
+	const parts = 1000
+	return func(done float64) { p.show(fmt.Sprintf("%s: %.0f%%", task, 100*done), int(parts*done), parts) }
+}
+
+func (p *progress) show(label string, done, total int) {
+	if p.started.IsZero() {
+		p.started = time.Now()
+	}
+	if !p.terminal || time.Since(p.started) < progressDelay {
+		return
 	}
 	p.label.Store(&label)
 
@@ -67,8 +77,8 @@ func (p *progress) update(state gyre.Progress) {
 		p.bar = p.display.AddBar(0, mpb.AppendDecorators(
 			decor.Any(func(decor.Statistics) string { return *p.label.Load() })))
 	}
-	p.bar.SetTotal(int64(state.ExpectedDraws), false)
-	p.bar.SetCurrent(int64(state.Draws))
+	p.bar.SetTotal(int64(total), false)
+	p.bar.SetCurrent(int64(done))
 }
 
 // stop erases the bar.

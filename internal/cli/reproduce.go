@@ -25,9 +25,8 @@ Example:
 }
 
 type reproduceJSON struct {
-	Checks  []checkJSON `json:"checks"`
-	Omitted int         `json:"omitted"`
-	File    string      `json:"file"`
+	Checks []checkJSON `json:"checks"`
+	File   string      `json:"file"`
 }
 
 type checkJSON struct {
@@ -65,7 +64,7 @@ func (c *reproduceCommand) draw() (file string, err error) {
 }
 
 func reproduced(result reproduce.Result, file string) answer {
-	object := reproduceJSON{Omitted: result.Omitted, File: file}
+	object := reproduceJSON{File: file}
 	rows := [][]string{{"check", "published", "computed", ""}}
 	for _, c := range result.Checks {
 		object.Checks = append(object.Checks, checkJSON{c.Name, number(c.Published), number(c.Computed), c.OK})
@@ -79,7 +78,6 @@ func reproduced(result reproduce.Result, file string) answer {
 	}
 	summary := []string{
 		fmt.Sprintf("%d of %d checks pass.", len(result.Checks)-result.Failed(), len(result.Checks)),
-		fmt.Sprintf("Not recomputed: %d figures on the crossing points below the threshold.", result.Omitted),
 		"The four panels are in " + printable(file) + ".",
 	}
 	return answer{object: object, sections: []string{align(rows), lines(summary)}, failedCheck: result.Failed() > 0}

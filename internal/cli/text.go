@@ -55,6 +55,9 @@ func resolved(v, scale float64) string {
 // align makes a table of rows, with the first column set to the left and the rest to the right.
 // Rows may be shorter than the first.
 func align(rows [][]string) string {
+	if len(rows) == 0 {
+		return ""
+	}
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {

@@ -3,12 +3,16 @@
 package reproduce
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"math/big"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gyre-sampler/gyre/crossing"
 	"github.com/gyre-sampler/gyre/gaussian"
 	"github.com/gyre-sampler/gyre/internal/reference"
 	"github.com/gyre-sampler/gyre/internal/reference/problem"
@@ -25,8 +29,6 @@ type Check struct {
 // A Result is the outcome of all the checks.
 type Result struct {
 	Checks []Check
-	// Omitted counts the published figures that gyre does not compute: the crossing points below the threshold.
-	Omitted int
 }
 
 // Failed counts the checks that are not OK.
@@ -44,9 +46,10 @@ type formulas struct {
 	density  func(friction float64, n int, xi float64) (float64, error)
 	position func(system *gaussian.System, xi float64) (*mat.Dense, error)
 	variance func(c reference.Case) (float64, error)
+	table    func(friction float64) (crossing.Table, error)
 }
 
-var library = formulas{density: kineticDensity, position: spectrum.Position, variance: problem.Solve}
+var library = formulas{density: kineticDensity, position: spectrum.Position, variance: problem.Solve, table: certified}
 
 func kineticDensity(friction float64, n int, xi float64) (float64, error) {
 	s, err := spectrum.NewKinetic(friction)
@@ -54,6 +57,12 @@ func kineticDensity(friction float64, n int, xi float64) (float64, error) {
 		return 0, err
 	}
 	return s.Density(n, xi)
+}
+
+// certified proves the table at the friction as the paper prints it, such as 1/10 for 0.1.
+func certified(friction float64) (crossing.Table, error) {
+	exact, _ := new(big.Rat).SetString(strconv.FormatFloat(friction, 'f', -1, 64))
+	return crossing.Certify(context.Background(), exact, nil)
 }
 
 // Run makes every check. A mismatch is not an error, but a check that is not OK.
@@ -65,10 +74,6 @@ func (f formulas) run() (r Result, err error) {
 		return r, err
 	}
 	for _, c := range cases {
-		if c.Quantity == "crossing" || c.Quantity == "last_harmful_degree" {
-			r.Omitted++
-			continue
-		}
 		name, values, err := f.compute(c)
 		if err != nil {
 			return r, fmt.Errorf("%s: %w", c.ID, err)
@@ -98,6 +103,8 @@ func (f formulas) compute(c reference.Case) (name string, values []float64, err 
 		root := math.Sqrt(float64(c.N))
 		value, err = f.density(c.Friction, c.N, root*c.X)
 		value *= root
+	case "crossing", "last_harmful_degree":
+		name, value, err = f.tableOne(c)
 	case "position_spectrum", "criterion_matrix":
 		return f.matrix(c)
 	default:
@@ -105,6 +112,19 @@ func (f formulas) compute(c reference.Case) (name string, values []float64, err 
 		value, err = f.variance(c)
 	}
 	return name, []float64{value}, err
+}
+
+func (f formulas) tableOne(c reference.Case) (name string, value float64, err error) {
+	table, err := f.table(c.Friction)
+	if c.Quantity == "last_harmful_degree" {
+		return fmt.Sprintf("last harmed degree, friction %g", c.Friction), float64(table.LastDegree), err
+	}
+	for _, found := range table.Crossings {
+		if found.Degree == c.N {
+			value = found.Upper
+		}
+	}
+	return fmt.Sprintf("crossing of degree %d, friction %g", c.N, c.Friction), value, err
 }
 
 func varianceName(c reference.Case) string {

@@ -9,11 +9,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gyre-sampler/gyre/crossing"
 	"github.com/gyre-sampler/gyre/gaussian"
 	"github.com/gyre-sampler/gyre/internal/reference"
 )
 
-func TestEveryPublishedFigureIsCheckedOrCounted(t *testing.T) {
+func TestEveryPublishedFigureIsChecked(t *testing.T) {
 	r, err := Run()
 	if err != nil {
 		t.Fatal(err)
@@ -27,14 +28,15 @@ func TestEveryPublishedFigureIsCheckedOrCounted(t *testing.T) {
 			covered[id] = true
 		}
 	}
-	if cases, _ := reference.Cases("paper"); len(covered)+r.Omitted != len(cases) || r.Omitted != 31 {
-		t.Errorf("%d figures are checked and %d omitted, of %d", len(covered), r.Omitted, len(cases))
+	if cases, _ := reference.Cases("paper"); len(covered) != len(cases) {
+		t.Errorf("%d figures are checked, of %d", len(covered), len(cases))
 	}
 }
 
 func TestACorruptFormulaFails(t *testing.T) {
 	const slip = 1 + 1e-8
-	density, position, variance := library, library, library
+	density, position, variance, table := library, library, library, library
+	table.table = func(friction float64) (crossing.Table, error) { return library.table(friction * 1.1) }
 	density.density = func(friction float64, n int, xi float64) (float64, error) {
 		return library.density(friction*slip, n, xi)
 	}
@@ -48,6 +50,7 @@ func TestACorruptFormulaFails(t *testing.T) {
 		fail    []string
 	}{
 		{density, []string{"S_3(1)", "scaled S_100(1)"}},
+		{table, []string{"crossing of degree 3", "last harmed degree"}},
 		{position, []string{"S_q(1)", "criterion matrix"}},
 		{variance, []string{"V(0.5)", "replica", "matrix model", "mismatched", "every", "Poisson", "equation (30)"}},
 	} {
