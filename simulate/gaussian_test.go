@@ -34,6 +34,11 @@ func plane(friction float64) *gaussian.System {
 
 func parse(text string) observable.Observable { return must(observable.Parse(text)) }
 
+// firstSpectrum is the paper's (8).
+func firstSpectrum(gamma, xi float64) float64 {
+	return 2 * gamma / ((1-xi*xi)*(1-xi*xi) + gamma*gamma*xi*xi)
+}
+
 // agrees also asks for an error small enough that agreement means something.
 func agrees(t *testing.T, name string, r simulate.Result, want float64) {
 	t.Helper()
@@ -117,7 +122,7 @@ func TestAliasingLosesTheGain(t *testing.T) {
 	continuous := must(simulate.Gaussian(t.Context(), plane(2), parse("q1"), o))
 	o.Every = every
 	agrees(t, "regular", must(simulate.Gaussian(t.Context(), plane(2), parse("q1"), o)), unrotated)
-	agrees(t, "continuous", continuous, 4/math.Pow(1+o.Rotation*o.Rotation, 2))
+	agrees(t, "continuous", continuous, firstSpectrum(2, o.Rotation))
 }
 
 func TestOverdamped(t *testing.T) {
@@ -159,7 +164,8 @@ func TestRecordGetsOneTrajectory(t *testing.T) {
 	var count int
 	var last, squares float64
 	o := simulate.Options{Rotation: 1, Time: 5000, Step: 0.25, Record: func(seen simulate.Observation) error {
-		if len(seen.Q) != 4 || len(seen.P) != 4 || seen.Value != (seen.Q[0]+seen.Q[2])/2 || count > 0 && seen.Time != last+0.25 {
+		onTime := count == 0 || seen.Time == last+0.25
+		if len(seen.Q) != 4 || len(seen.P) != 4 || seen.Value != (seen.Q[0]+seen.Q[2])/2 || !onTime {
 			return fmt.Errorf("observation %d is %+v", count, seen)
 		}
 		count, last, squares = count+1, seen.Time, squares+seen.P[3]*seen.P[3]
@@ -196,7 +202,8 @@ func TestRefusals(t *testing.T) {
 		"continuous time": {Step: 0.3, Poisson: 1},
 		"disk full":       {Record: func(simulate.Observation) error { return failure }},
 	} {
-		if _, err := simulate.Gaussian(t.Context(), plane(1), parse("q1"), o); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := simulate.Gaussian(t.Context(), plane(1), parse("q1"), o)
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error about %q", err, want)
 		}
 	}

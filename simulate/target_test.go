@@ -26,7 +26,8 @@ func TestSchemesOnAGaussianTargetAgreeWithTheory(t *testing.T) {
 	for _, scheme := range []langevin.Scheme{langevin.BAOAB, langevin.ABOBA, langevin.OBABO} {
 		const step, mu = 1.3, 0.4 // long enough for the schemes to differ by many standard errors
 		d := simulate.Dynamics{Target: spring(1), Friction: 1, Skew: must(gaussian.Speeds(2, 1))}
-		r := must(simulate.Target(t.Context(), d, f.At, simulate.Options{Scheme: scheme, Step: step, Rotation: mu, Time: 1e5}))
+		o := simulate.Options{Scheme: scheme, Step: step, Rotation: mu, Time: 1e5}
+		r := must(simulate.Target(t.Context(), d, f.At, o))
 		curve := must(variance.New(plane(1), f, variance.Options{Scheme: scheme, Step: step}))
 		agrees(t, scheme.String(), r, must(curve.At(mu)))
 		position, momentum := scheme.Variances(step, 1)
@@ -44,7 +45,7 @@ func TestForceHasTheGaussianVarianceOnAnyTarget(t *testing.T) {
 	doubleWell := target.Func(2, func(grad, q []float64) float64 {
 		first, second := force(q)
 		grad[0], grad[1] = -first, -second
-		return -(math.Pow(q[0]*q[0]-1, 2)/4 + q[0]*q[1]/2 + 2*math.Log(math.Cosh(q[1])) + q[1]*q[1]/2)
+		return -((q[0]*q[0]-2)*q[0]*q[0]/4 + q[0]*q[1]/2 + 2*math.Log(math.Cosh(q[1])) + q[1]*q[1]/2)
 	})
 	const gamma = 0.6
 	d := simulate.Dynamics{Target: doubleWell, Friction: gamma, Skew: must(gaussian.Speeds(2, 1))}
@@ -53,7 +54,7 @@ func TestForceHasTheGaussianVarianceOnAnyTarget(t *testing.T) {
 			first, _ := force(q)
 			return first
 		}, simulate.Options{Rotation: mu, Step: 0.05, Time: 2e4}))
-		agrees(t, fmt.Sprint("rotation ", mu), r, 2*gamma/(math.Pow(1-mu*mu, 2)+gamma*gamma*mu*mu))
+		agrees(t, fmt.Sprint("rotation ", mu), r, firstSpectrum(gamma, mu))
 	}
 }
 
