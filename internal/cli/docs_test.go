@@ -17,7 +17,7 @@ func TestDocumentedCommandsRun(t *testing.T) {
 		t.Skip("there is no shell")
 	}
 	var scripts []string
-	for _, page := range []string{"theory.md", "crossings.md", "simulate.md", "variance.md"} {
+	for _, page := range []string{"check.md", "theory.md", "crossings.md", "simulate.md", "variance.md"} {
 		text, err := os.ReadFile(filepath.Join("../../docs", page))
 		if err != nil {
 			t.Fatal(err)
@@ -26,7 +26,9 @@ func TestDocumentedCommandsRun(t *testing.T) {
 			scripts = append(scripts, match[1]+match[2])
 		}
 	}
-	for _, c := range []command{&spectrumCommand{}, &varianceCommand{}, &reproduceCommand{}, &crossingsCommand{}, &simulateCommand{}} {
+	for _, c := range []command{
+		&spectrumCommand{}, &varianceCommand{}, &checkCommand{}, &reproduceCommand{}, &crossingsCommand{}, &simulateCommand{},
+	} {
 		for line := range strings.Lines(c.Help()) {
 			if strings.HasPrefix(line, "\tgyre ") {
 				scripts = append(scripts, line)
