@@ -192,7 +192,8 @@ func (s *System) setSkew(skew *Skew) error {
 	j := skew.matrix()
 	if gap := commutator(j, s.stiffness); gap > rounding {
 		return fmt.Errorf("J does not commute with the stiffness (JK − KJ has relative size %.2g), so rotation would "+
-			"change the target: use two replicas, which suit any matrix", gap)
+			"change the target: use two replicas, which suit any matrix, or whiten the target by giving its precision "+
+			"as the mass, which suits any J", gap)
 	}
 	s.turnPosition, s.turnMomentum = j, j
 	if commutator(j, s.friction) <= rounding {
