@@ -31,6 +31,8 @@ func newCoupled(options Options, frequencies []float64, friction linalg.Symmetri
 	return &coupled{options, frequencies, friction, linalg.SymmetricOperator(spring)}
 }
 
+func (c *coupled) frictions() []float64 { return c.friction.Values }
+
 // dampings returns the eigenvalues of G and of C, for a multiple of the friction.
 func (c *coupled) dampings(scale float64) (g, slack []float64) {
 	for _, friction := range c.friction.Values {

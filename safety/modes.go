@@ -9,14 +9,16 @@ import (
 
 // modes is the criterion for a friction that commutes with the stiffness. Each mode is then a system of its own.
 type modes struct {
-	options                Options
-	frequencies, frictions []float64
-	vectors                linalg.Matrix
+	options            Options
+	frequencies, rates []float64
+	vectors            linalg.Matrix
 }
+
+func (m modes) frictions() []float64 { return m.rates }
 
 func (m modes) leastScale() (scale float64, err error) {
 	for i, frequency := range m.frequencies {
-		scale = max(scale, m.options.threshold(frequency)/m.frictions[i])
+		scale = max(scale, m.options.threshold(frequency)/m.rates[i])
 	}
 	return scale, nil
 }
@@ -24,7 +26,7 @@ func (m modes) leastScale() (scale float64, err error) {
 // harm chooses the mode that is harmed up to the strongest rotation.
 func (m modes) harm() (widest harm, err error) {
 	for i, frequency := range m.frequencies {
-		h, err := m.options.modeHarm(frequency, m.frictions[i])
+		h, err := m.options.modeHarm(frequency, m.rates[i])
 		if err != nil {
 			return widest, err
 		}

@@ -189,3 +189,24 @@ func TestAllGainBeyond(t *testing.T) {
 		}
 	}
 }
+
+func TestIllConditionedSystems(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 6))
+	decades := func(from, to float64) float64 { return math.Pow(10, from+(to-from)*rng.Float64()) }
+	for trial := range 30 {
+		d, unit := 2+trial%5, decades(-6, 6)
+		weakest := unit * decades(-3, 1)
+		shape := randomDefinite(rng, d, weakest, weakest*decades(0.3, 4))
+		model := gaussian.Model{Precision: randomDefinite(rng, d, unit*unit*decades(-8, 0), unit*unit)}
+		for _, options := range allOptions(1.4 * rng.Float64() / unit) {
+			model.FrictionMatrix = shape
+			least := check(t, model, options).LeastScale
+			model.FrictionMatrix = scaled(least, shape)
+			expectVerdict(t, model, options, safety.Boundary)
+			model.FrictionMatrix = scaled(least/2, shape)
+			if w := expectVerdict(t, model, options, safety.Unsafe).Witness; !(w.Rotated > w.Unrotated) {
+				t.Errorf("trial %d, %+v: the witness %+v is not harmed", trial, options, w)
+			}
+		}
+	}
+}

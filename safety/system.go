@@ -15,6 +15,8 @@ import (
 
 // A criterion judges a stiffness and a friction, given in the basis of the stiffness's normal modes.
 type criterion interface {
+	// frictions returns the friction's eigenvalues.
+	frictions() []float64
 	// leastScale returns the least multiple of the friction that passes.
 	leastScale() (float64, error)
 	// harm returns a linear observable that rotation harms. Its form is nil if there is none.
@@ -109,7 +111,7 @@ func newCriterion(options Options, frequencies []float64, friction linalg.Matrix
 	if k != nil {
 		return modes{options, k, own.Values, own.Vectors}, nil
 	}
-	return newTransition(options, frequencies, friction)
+	return newTransition(options, frequencies, own)
 }
 
 func diagonalOf(values []float64, f func(float64) float64) linalg.Matrix {
@@ -155,19 +157,22 @@ func (p problem) checkSystem(ctx context.Context) (Report, error) {
 	}
 	// A friction matrix can be critical in the softest mode, which the errors of the stiffest blur.
 	friction, spread := linalg.From(system.Friction()), 1.0
-	if !linalg.IsScalar(friction) {
-		spread = math.Pow(slices.Max(frequencies)/slices.Min(frequencies), 2)
+	if ratio := slices.Max(frequencies) / slices.Min(frequencies); !linalg.IsScalar(friction) {
+		spread = ratio * ratio
+	}
+	criteria, negligible := make([]criterion, len(spaces)), min(1e-13+1e-15*spread, 1e-6)
+	for i, space := range spaces {
+		part := symmetric(linalg.Congruence(space.modes, friction))
+		if criteria[i], err = newCriterion(options, space.frequencies, part, negligible); err != nil {
+			return r, err
+		}
+		spread = max(spread, slices.Max(criteria[i].frictions())/slices.Min(criteria[i].frictions()))
 	}
 	r.setTolerance(options, (1e-15+2*options.Rounding)*spread)
 
 	r.LeastScale, r.Verdict = 0, Safe
-	for _, space := range spaces {
-		c, err := newCriterion(options, space.frequencies, symmetric(linalg.Congruence(space.modes, friction)),
-			min(1e-13+1e-15*spread, 1e-6))
-		if err != nil {
-			return r, err
-		}
-		if err := r.include(p, space, c); err != nil {
+	for i, space := range spaces {
+		if err := r.include(p, space, criteria[i]); err != nil {
 			return r, err
 		}
 	}

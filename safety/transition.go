@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxTransitionDim = 150
+	maxTransitionDim = 100
 	gridPoints       = 96
 	longestStep      = 30 // in radians of the slowest mode
 )
@@ -22,10 +22,10 @@ const (
 type transition struct {
 	step        float64
 	frequencies []float64
-	friction    linalg.Matrix
+	friction    linalg.Symmetric
 }
 
-func newTransition(options Options, frequencies []float64, friction linalg.Matrix) (criterion, error) {
+func newTransition(options Options, frequencies []float64, friction linalg.Symmetric) (criterion, error) {
 	if len(frequencies) > maxTransitionDim {
 		return nil, fmt.Errorf("exact steps with a friction that does not commute with the stiffness are tested on a "+
 			"grid, for up to %d coordinates: use continuous time or a splitting", maxTransitionDim)
@@ -37,49 +37,93 @@ func newTransition(options Options, frequencies []float64, friction linalg.Matri
 	return &transition{options.Step, frequencies, friction}, nil
 }
 
-// A resolvent holds the parts of the spectrum.
-type resolvent struct{ m, square, loss linalg.Matrix } // M, D² and I − M²
+func (t *transition) frictions() []float64 { return t.friction.Values }
 
-func (t *transition) resolvent(scale float64) resolvent {
+func (t *transition) drift(scale float64) linalg.Matrix {
 	d, root := len(t.frequencies), diagonalOf(t.frequencies, func(f float64) float64 { return f })
-	drift := linalg.Join(linalg.New(d, d), linalg.Scale(-1, root), root, linalg.Scale(scale, t.friction))
-	increment := linalg.From(langevin.Exact.Increment(linalg.Dense(drift), t.step))
-	square := linalg.Mul(increment, increment)
-	return resolvent{
-		linalg.Combine(1, linalg.Scalar(2*d, 1), 1, increment), square, linalg.Combine(-2, increment, -1, square),
-	}
+	friction := t.friction.Map(func(g float64) float64 { return scale * g })
+	return linalg.Join(linalg.New(d, d), linalg.Scale(-1, root), root, friction)
 }
 
-// rise returns the largest slope in u of any linear observable's spectrum, over the spectrum itself at each mode, and
-// the whitened observable that has it.
-func (r resolvent) rise(u float64) (float64, []float64, error) {
-	d := r.m.Rows / 2
-	inverse, err := linalg.Solve(linalg.Combine(1, r.square, u, r.m), linalg.Scalar(2*d, 1))
+// aliases returns ρ(Z) = c″(Z) − 4/Z³ for c(Z) = coth(Z/2). With Z the drift times h, the whitened spectrum's slope in
+// ξ² at 0 is the first block of −h³c″(Z)/2, and ρ is what the steps add to continuous time. Taking it apart keeps soft
+// modes from drowning the rest. It comes from a series, and from 8ρ(2Z) = ρ(Z) − τ(1 − τ²)/2 with τ = tanh(Z/2).
+func aliases(z linalg.Matrix) (linalg.Matrix, error) {
+	_, exponent := math.Frexp(linalg.Norm(z))
+	doublings := max(0, exponent+8)
+	z = linalg.Scale(math.Ldexp(1, -doublings), z)
+	cube := func(a linalg.Matrix) linalg.Matrix { return linalg.Mul(a, linalg.Mul(a, a)) }
+	rho, increment := linalg.Combine(-1.0/60, z, 1.0/756, cube(z)), linalg.Expm1(linalg.Scale(-1, z))
+	for range doublings {
+		tau, err := linalg.Solve(linalg.Combine(-1, increment, -2, linalg.Scalar(z.Rows, 1)), increment)
+		if err != nil {
+			return rho, err
+		}
+		rho = linalg.Combine(1.0/8, rho, 1.0/16, linalg.Combine(1, cube(tau), -1, tau))
+		increment = linalg.Compose(increment, increment)
+	}
+	return rho, nil
+}
+
+// top is [coupled.top] at y = 0, with the aliases added to T. It returns the observable Q(0)v, whitened.
+func (t *transition) top(scale float64) (ratio float64, whitened []float64, err error) {
+	d, h := len(t.frequencies), t.step
+	rho, err := aliases(linalg.Scale(h, t.drift(scale)))
 	if err != nil {
 		return 0, nil, err
 	}
-	rows := linalg.Mul(r.loss.Slice(0, d), inverse)
-	slope := linalg.Block(linalg.Mul(linalg.Mul(rows, r.m), inverse), 0, 0, d, d)
-	// A spectrum S falls by its own size within a u of about S^−2, so S^(3/2) evens out soft and stiff modes.
-	weights := make([]float64, d)
-	for i := range weights {
-		weights[i] = math.Abs(rows.Row(i)[i])
+	// The rows of these are in the basis of the friction's eigenvectors.
+	power := func(p float64) linalg.Matrix {
+		return diagonalOf(t.friction.Values, func(g float64) float64 { return math.Pow(scale*g, p) })
 	}
-	weight := diagonalOf(weights, func(s float64) float64 { return math.Pow(s, -1.5) })
-	s, err := linalg.NewSymmetric(symmetric(linalg.Congruence(weight, slope)))
+	u, root := t.friction.Vectors, diagonalOf(t.frequencies, func(f float64) float64 { return f })
+	half := linalg.Mul(u, root)
+	k := linalg.Mul(power(-0.5), linalg.MulTrans(half, half))
+	forms := linalg.Mul(linalg.Mul(k, power(-1)), half)
+	test := symmetric(linalg.Combine(2, linalg.Mul(k, power(-1.5)),
+		-h*h*h/4, linalg.Congruence(forms, linalg.Block(rho, 0, 0, d, d))))
+	e, err := linalg.NewExtremes(linalg.SymmetricOperator(test), 10*d)
 	if err != nil {
 		return 0, nil, err
 	}
-	least, form := slices.Min(s.Values), make([]float64, d)
-	weight.MulVec(form, s.Vectors.Row(slices.Index(s.Values, least)))
-	return -least / max(-least, slices.Max(s.Values), 1), form, nil
+	whitened = make([]float64, d)
+	forms.MulVecTrans(whitened, e.Vector())
+	return e.Top, whitened, nil
 }
 
 func (t *transition) leastScale() (float64, error) {
 	return nearestRoot(func(scale float64) (float64, error) {
-		rise, _, err := t.resolvent(scale).rise(0)
-		return rise, err
+		ratio, _, err := t.top(scale)
+		return math.Log((1 + max(ratio, 0)) / 2), err
 	})
+}
+
+// A resolvent holds the parts of the spectrum.
+type resolvent struct{ m, square, loss linalg.Matrix } // M, D² and I − M²
+
+func (t *transition) resolvent() resolvent {
+	increment := linalg.From(langevin.Exact.Increment(linalg.Dense(t.drift(1)), t.step))
+	square := linalg.Mul(increment, increment)
+	return resolvent{
+		linalg.Combine(1, linalg.Scalar(square.Rows, 1), 1, increment), square, linalg.Combine(-2, increment, -1, square),
+	}
+}
+
+// rises reports whether the spectrum of some linear observable rises at u, by more than rounding.
+func (r resolvent) rises(u float64) (bool, error) {
+	const noise = 1e-6
+	d := r.m.Rows / 2
+	inverse, err := linalg.Solve(linalg.Combine(1, r.square, u, r.m), linalg.Scalar(2*d, 1))
+	if err != nil {
+		return false, err
+	}
+	rows := linalg.Mul(r.loss.Slice(0, d), inverse)
+	fall := symmetric(linalg.Block(linalg.Mul(linalg.Mul(rows, r.m), inverse), 0, 0, d, d))
+	for i := range d {
+		fall.Row(i)[i] += noise * (math.Abs(fall.Row(i)[i]) + math.Abs(rows.Row(i)[i]))
+	}
+	_, indefinite := linalg.NewCholesky(fall, 0)
+	return indefinite != nil, nil
 }
 
 // grid returns rising frequencies up to π/h, in equal ratios from far below the lowest mode.
@@ -99,10 +143,9 @@ func (t *transition) chord(xi float64) float64 {
 
 // fallsOnGrid reports whether no linear observable's spectrum rises at any point of the grid.
 func (t *transition) fallsOnGrid() (bool, error) {
-	const noise = 1e-6
-	r := t.resolvent(1)
+	r := t.resolvent()
 	for _, xi := range t.grid() {
-		if rise, _, err := r.rise(t.chord(xi)); err != nil || rise > noise {
+		if rises, err := r.rises(t.chord(xi)); err != nil || rises {
 			return false, err
 		}
 	}
@@ -111,9 +154,9 @@ func (t *transition) fallsOnGrid() (bool, error) {
 
 // harm measures the observable whose spectrum rises most at 0.
 func (t *transition) harm() (h harm, err error) {
-	r, d := t.resolvent(1), len(t.frequencies)
-	rise, whitened, err := r.rise(0)
-	if err != nil || !(rise > 0) {
+	r, d := t.resolvent(), len(t.frequencies)
+	ratio, whitened, err := t.top(1)
+	if err != nil || !(ratio > 1) {
 		return h, err
 	}
 	padded := linalg.Matrix{Rows: 2 * d, Cols: 1, Data: append(slices.Clone(whitened), make([]float64, d)...)}
