@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -34,7 +35,7 @@ func parse(line *globalFlags, args []string) (*kong.Context, error) {
 	if fault, ok := errors.AsType[*kong.ParseError](err); ok {
 		command = fault.Context
 	} else if err == nil {
-		err = refuseZeros(command)
+		err = cmp.Or(refuseZeros(command), refuseRepeats(command))
 	}
 	if err != nil {
 		return nil, withAdvice(err, command)
@@ -120,6 +121,20 @@ func refuseZeros(command *kong.Context) error {
 	for _, step := range command.Path {
 		if flag := step.Flag; flag != nil && flag.Tag.Has("nonzero") && flag.Target.IsZero() {
 			return fmt.Errorf("--%s is 0: give a positive value, or leave it out", flag.Name)
+		}
+	}
+	return nil
+}
+
+// refuseRepeats checks the flags that hold one value, of which kong would keep only the last.
+func refuseRepeats(command *kong.Context) error {
+	seen := map[*kong.Flag]bool{}
+	for _, step := range command.Path {
+		if flag := step.Flag; flag != nil && !flag.IsBool() && flag.Target.Comparable() {
+			if seen[flag] {
+				return fmt.Errorf("--%s is given twice: give it once", flag.Name)
+			}
+			seen[flag] = true
 		}
 	}
 	return nil

@@ -95,7 +95,7 @@ func (c *spectrumCommand) compute() (a curveAnswer, err error) {
 				return a, err
 			}
 			object.Points, curve.Y = append(object.Points, p), append(curve.Y, float64(p.Density))
-			a.rows = append(a.rows, digitRow(n, xi, float64(p.Density), float64(p.Drop), float64(p.Slope)))
+			a.rows = append(a.rows, densityRow(s, p))
 		}
 		a.panel.Curves = append(a.panel.Curves, curve)
 	}
@@ -108,6 +108,26 @@ func (c *spectrumCommand) compute() (a curveAnswer, err error) {
 	}
 	a.object, a.notes = object, []string{fmt.Sprintf("Verdict: %v.", verdict)}
 	return a, nil
+}
+
+// densityRow leaves out the digits that a kernel's quadrature cannot give.
+func densityRow(s spectrum.Spectrum, p densityJSON) []string {
+	const quadratureError = 1e-14 // as a share of S(0)
+	density, slope := float64(p.Density), float64(p.Slope)
+	if _, ok := s.(*spectrum.Kernel); ok {
+		atZero := density + float64(p.Drop) // also the kernel's time scale, by which a slope is larger
+		density, slope = roundTo(density, quadratureError*atZero), roundTo(slope, quadratureError*atZero*atZero)
+	}
+	return digitRow(float64(p.Degree), float64(p.Frequency), density, float64(p.Drop), slope)
+}
+
+// roundTo rounds v to a multiple of the least power of ten that is no less than the error.
+func roundTo(v, absoluteError float64) float64 {
+	place := math.Pow(10, math.Ceil(math.Log10(absoluteError)))
+	if !(place > 0) {
+		return v
+	}
+	return math.Round(v/place) * place
 }
 
 // densityAt leaves the derivatives unknown where a spectrum has none.
