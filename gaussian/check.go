@@ -63,11 +63,15 @@ func tooLarge(name string, i, j int, v float64) error {
 
 // mirrored returns a copy of a with aᵀ = sign·a exactly, if that holds to rounding.
 func mirrored(name string, a mat.Matrix, sign float64) (linalg.Matrix, error) {
+	return mirroredWithin(name, a, sign, rounding)
+}
+
+func mirroredWithin(name string, a mat.Matrix, sign, share float64) (linalg.Matrix, error) {
 	m, err := square(name, a)
 	if err != nil {
 		return m, err
 	}
-	allowed := rounding * linalg.MaxAbs(m)
+	allowed := share * linalg.MaxAbs(m)
 	for i := range m.Rows {
 		for j := range i + 1 {
 			lower, upper := m.Row(i)[j], m.Row(j)[i]

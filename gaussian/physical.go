@@ -73,6 +73,20 @@ func Symmetrize(name string, a mat.Matrix, against Yardstick) (s mat.Symmetric, 
 	return s, asymmetry, nil
 }
 
+// Antisymmetrize returns (A − Aᵀ)/2, and the largest entry of A + Aᵀ as a share of A's largest. Like [Symmetrize], it
+// refuses more than [MaxAsymmetry].
+func Antisymmetrize(name string, a mat.Matrix) (skew *mat.Dense, asymmetry float64, err error) {
+	given, err := square(name, a)
+	if err != nil {
+		return nil, 0, err
+	}
+	m, err := mirroredWithin(name, a, -1, MaxAsymmetry)
+	if gap := linalg.MaxAbs(linalg.Combine(2, given, -2, m)); err == nil && gap > 0 {
+		asymmetry = gap / linalg.MaxAbs(given)
+	}
+	return linalg.Dense(m), asymmetry, err
+}
+
 // averagePairs shows visit each entry of the lower triangle with its mirror image, and replaces both by their mean.
 func averagePairs(m linalg.Matrix, visit func(i, j int, entry, mirror float64)) {
 	for i := range m.Rows {

@@ -65,7 +65,7 @@ func (m Model) WithoutZeroModes(count int) (Model, Modes, error) {
 	}
 	found := Modes{sorted[:count:count], sorted[count:]}
 	if largest, top := math.Abs(sorted[count-1]), math.Abs(sorted[dim-1]); largest > ZeroModeShare*top {
-		return m, found, fmt.Errorf("there are not %d zero modes: one of them would have %.2g%% of the top eigenvalue",
+		return m, found, fmt.Errorf("there are not %d zero modes: one of them would have %.3g%% of the top eigenvalue",
 			count, 100*largest/top)
 	}
 	return m.remove(w, basis, found)
@@ -103,7 +103,7 @@ func (m Model) WithoutRigidMotion(positions []float64) (Model, Modes, error) {
 		bound = floats.Norm(found.Kept, math.Inf(1))
 	}
 	if largest := floats.Norm(found.Removed, math.Inf(1)); largest > ZeroModeShare*bound {
-		return m, found, fmt.Errorf("rigid motion is not free, but has %.2g%% of the top eigenvalue: give the positions "+
+		return m, found, fmt.Errorf("rigid motion is not free, but has %.3g%% of the top eigenvalue: give the positions "+
 			"at which the Hessian was taken, which must be a minimum of a whole, unrestrained molecule", 100*largest/bound)
 	}
 	if dim > MaxDim {

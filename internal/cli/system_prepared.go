@@ -22,8 +22,8 @@ type preparedSystem struct {
 	units   *unitSystem // nil if none was named
 	hessian bool        // the target was given as one
 	modes   gaussian.Modes
-	// zeroModes is set if the user said how to remove them.
-	zeroModes bool
+	// projected and counted say how the user asked for zero modes to be removed, if at all.
+	projected, counted bool
 }
 
 // system diagonalises the model, and adds its frequencies to the notes if it came from a file.
@@ -108,7 +108,7 @@ func (p *preparedSystem) explain(err error) error {
 	}
 	const roundoff = 1e-12
 	switch {
-	case fault.Least < -gaussian.ZeroModeShare*fault.Most, p.zeroModes && fault.Least < -roundoff*fault.Most:
+	case fault.Least < -gaussian.ZeroModeShare*fault.Most, p.projected && fault.Least < -roundoff*fault.Most:
 		lowest := fmt.Sprintf("%.6g", fault.Least)
 		if p.units != nil && fault.Name != "the precision" { // which is not weighted by the mass
 			lowest += ", a frequency of " + p.listFrequencies(signedRoots([]float64{fault.Least}))
@@ -119,7 +119,10 @@ func (p *preparedSystem) explain(err error) error {
 		}
 		return fmt.Errorf("%s is not positive definite: it has the eigenvalue %s, so this is a saddle and not a minimum, "+
 			"and has no Gaussian: minimise the energy further", name, lowest)
-	case p.zeroModes:
+	case p.counted && fault.Least < -roundoff*fault.Most:
+		return fmt.Errorf("the frequency %s is left, so this is a saddle or has more zero modes: minimise the energy "+
+			"further, or raise --zero-modes", p.listFrequencies(signedRoots([]float64{fault.Least})))
+	case p.projected || p.counted:
 		return fmt.Errorf("a zero mode is left, with the eigenvalue %.3g where the top one is %.3g: remove more with "+
 			"--zero-modes COUNT", fault.Least, fault.Most)
 	case p.hessian:

@@ -80,15 +80,15 @@ func (p *preparedSystem) convert(temperature float64) {
 // removeZeroModes removes those that the flags name, and lists them.
 func (p *preparedSystem) removeZeroModes(flags moleculeFlags) (err error) {
 	what := "zero mode"
-	switch p.zeroModes = flags.Coordinates != "" || flags.ZeroModes != 0; {
-	case flags.Coordinates != "":
+	switch p.projected, p.counted = flags.Coordinates != "", flags.ZeroModes != 0; {
+	case p.projected:
 		var positions []float64
 		if positions, err = matrixfile.Positions(flags.Coordinates); err != nil {
 			return fmt.Errorf("--coordinates: %w", err)
 		}
 		what = "rigid motion"
 		p.model, p.modes, err = p.model.WithoutRigidMotion(positions)
-	case flags.ZeroModes != 0:
+	case p.counted:
 		p.model, p.modes, err = p.model.WithoutZeroModes(flags.ZeroModes)
 	case p.units != nil && slides(p.model.Precision):
 		return errors.New("nothing holds these atoms in place: " + zeroModeAdvice)
@@ -98,14 +98,19 @@ func (p *preparedSystem) removeZeroModes(flags moleculeFlags) (err error) {
 	if err != nil {
 		return p.explain(err)
 	}
-	note := fmt.Sprintf("Removed %s", count(len(p.modes.Removed), what))
+	found := count(len(p.modes.Removed), what) + ": " + p.listFrequencies(signedRoots(p.modes.Removed)) + "."
 	if p.modes.Kept == nil {
-		note = "The matrix stays sparse and keeps its zero modes, which do not change its top frequency"
+		if p.projected {
+			p.notes = append(p.notes, "Found "+found)
+		}
+		p.notes = append(p.notes, "The matrix stays sparse and keeps its zero modes, which do not change its top frequency.")
+		return nil
 	}
-	if p.modes.Removed != nil {
-		note += ": " + p.listFrequencies(signedRoots(p.modes.Removed))
+	p.notes = append(p.notes, "Removed "+found)
+	const clearGap = 4 // between eigenvalues
+	if m := p.modes; m.Kept[0] < clearGap*max(-m.Removed[0], m.Removed[len(m.Removed)-1]) {
+		p.notes = append(p.notes, "The lowest mode that is kept is hardly above those removed, so it may be noise too.")
 	}
-	p.notes = append(p.notes, note+".")
 	return nil
 }
 

@@ -176,7 +176,9 @@ func TestLargeFileIsRefusedUnread(t *testing.T) {
 }
 
 func TestDiagonalMatrixIsAList(t *testing.T) {
-	for _, text := range []string{"2 0\n0 3\n", coordinate + "symmetric\n2 2 2\n1 1 2\n2 2 3\n", array + "general\n2 1\n2\n3"} {
+	for _, text := range []string{
+		"2 0\n0 3\n", coordinate + "symmetric\n2 2 2\n1 1 2\n2 2 3\n", array + "general\n2 1\n2\n3",
+	} {
 		got, err := SquareOrDiagonal(save(t, text))
 		if _, ok := got.(*mat.DiagDense); !ok || !mat.Equal(got, mat.NewDiagDense(2, []float64{2, 3})) {
 			t.Errorf("%q: got %v, %v", text, got, err)

@@ -48,7 +48,8 @@ func (d dump) parse() (mat.Matrix, error) {
 		entries []sparse.Entry
 		dense   *mat.Dense
 	)
-	if !d.sparse && d.dim <= MaxEntries/d.dim {
+	const largestDense = 4096 // GROMACS also calls a matrix full that is mostly zeros
+	if !d.sparse && d.dim <= largestDense {
 		dense = mat.NewDense(d.dim, d.dim, nil)
 	}
 	for i := range d.dim {

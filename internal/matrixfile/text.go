@@ -114,7 +114,8 @@ func findQuotedHeader(text []byte) int {
 
 // isRHeader reports whether the record is a header over named rows: it has an empty corner, or is one cell short.
 func (t *textReader) isRHeader(r delimited.Record) bool {
-	return r.Line == t.quotedHeader && (len(r.Cells) == t.width-1 || len(r.Cells) == t.width && r.Cells[0] == "")
+	n := len(r.Cells)
+	return r.Line == t.quotedHeader && n > 0 && (n == t.width-1 || n == t.width && r.Cells[0] == "")
 }
 
 func parseText(text []byte) (Grid, error) {
