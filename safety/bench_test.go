@@ -21,11 +21,14 @@ import (
 	"github.com/gyre-sampler/gyre/safety"
 )
 
-// wishart returns the covariance of 2d standard normal draws.
-func wishart(rng *rand.Rand, d int) *mat.Dense {
-	a := linalg.New(d, 2*d)
+// denseDim is the size of the dense matrices.
+const denseDim = 1000
+
+// wishart returns the covariance of twice as many standard normal draws as it has rows.
+func wishart(rng *rand.Rand) *mat.Dense {
+	a := linalg.New(denseDim, 2*denseDim)
 	for i := range a.Data {
-		a.Data[i] = rng.NormFloat64() / math.Sqrt(float64(2*d))
+		a.Data[i] = rng.NormFloat64() / math.Sqrt(2*denseDim)
 	}
 	return linalg.Dense(linalg.MulTrans(a, a))
 }
@@ -42,13 +45,16 @@ print((time.perf_counter() - start) / 10, float(top))
 
 // BenchmarkScalarFriction times the whole report on dense matrices of size 1000, beside NumPy's eigenvalues alone.
 func BenchmarkScalarFriction(b *testing.B) {
-	const d = 1000
 	python, rng := testenv.Python(b), rand.New(rand.NewPCG(4, 4))
-	chain, _ := lattice(d, 1, 0)
+	chain, _ := lattice(denseDim, 1, 0)
+	axes := must(linalg.NewSymmetric(linalg.From(wishart(rng)))).Vectors
 	for _, c := range []struct {
 		name string
 		k    *mat.Dense
-	}{{"wishart", wishart(rng, d)}, {"graded", randomDefinite(rng, d, 1e-6, 1)}, {"chain", mat.DenseCopyOf(chain)}} {
+	}{
+		{"wishart", wishart(rng)}, {"graded", randomDefinite(rng, denseDim, 1e-6, 1)}, {"chain", mat.DenseCopyOf(chain)},
+		{"clustered", linalg.Dense(linalg.Congruence(axes, linalg.From(chain)))},
+	} {
 		b.Run(c.name, func(b *testing.B) {
 			var report safety.Report
 			for b.Loop() {
@@ -86,7 +92,7 @@ func BenchmarkSparse(b *testing.B) {
 // BenchmarkFrictionMatrix has size 1000, and a friction that is unsafe and does not commute with the stiffness.
 func BenchmarkFrictionMatrix(b *testing.B) {
 	rng := rand.New(rand.NewPCG(4, 5))
-	model := gaussian.Model{Precision: wishart(rng, 1000), FrictionMatrix: wishart(rng, 1000)}
+	model := gaussian.Model{Precision: wishart(rng), FrictionMatrix: wishart(rng)}
 	for _, options := range []safety.Options{{}, {Scheme: langevin.BAOAB, Step: 0.3}} {
 		b.Run(fmt.Sprint("step", options.Step), func(b *testing.B) {
 			for b.Loop() {

@@ -145,7 +145,9 @@ func (c *coupled) measure(v, g []float64, last float64) (h harm, err error) {
 	if err != nil {
 		return h, err
 	}
-	h.rotated = 2 * (1 - o.averaging()*y) * factor.InverseForm(form)
+	solved := make([]float64, d)
+	factor.Solve(solved, form)
+	h.rotated = 2 * (1 - o.averaging()*y) * simd.Dot(form, solved)
 	for i := range form {
 		form[i] /= w[i]
 	}

@@ -79,3 +79,11 @@ func TestLargeSaddlesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeScalarModelHasTheAnswerOfOneCoordinate(t *testing.T) {
+	one := check(t, gaussian.Model{Precision: diagonal(4), Friction: 0.6}, safety.Options{})
+	many := expectVerdict(t, gaussian.Model{Precision: diagonal(slices.Repeat([]float64{4}, 50)...), Friction: 0.6},
+		safety.Options{}, safety.Unsafe)
+	expectClose(t, "the rotation beyond which all gain", many.AllGainBeyond, one.AllGainBeyond, 1e-10)
+	expectClose(t, "the witness's variance", many.Witness.Rotated, one.Witness.Rotated, 1e-12)
+}

@@ -22,7 +22,7 @@ var errNeedsAllModes = errors.New("the verdict needs all normal modes")
 type stiffness struct {
 	linalg.Operator
 	dense   linalg.Matrix // empty if K is too large for that
-	entries int           // of a sparse matrix whose products would cost the same
+	entries int           // that are not 0
 	// Gershgorin's discs bound the eigenvalues.
 	floor, ceiling float64
 	leastDiagonal  float64
@@ -58,8 +58,8 @@ func newStiffness(given mat.Symmetric) (k stiffness, err error) {
 		for i := range d {
 			addDisc(k.dense.Row(i)[i], k.dense.Row(i))
 		}
-		if denseCost := d * d / 8; k.entries > denseCost {
-			k.Operator, k.entries = linalg.SymmetricOperator(k.dense), denseCost
+		if k.full() {
+			k.Operator = linalg.SymmetricOperator(k.dense)
 			break
 		}
 		compressed, err := compress(k.dense)
@@ -70,6 +70,9 @@ func newStiffness(given mat.Symmetric) (k stiffness, err error) {
 	}
 	return k, nil
 }
+
+// full reports whether K is held dense, and has too few zeros for sparse products to pay.
+func (k stiffness) full() bool { return k.dense.Rows > 0 && k.entries > k.dense.Rows*k.dense.Rows/32 }
 
 func compress(a linalg.Matrix) (*sparse.Matrix, error) {
 	var entries []sparse.Entry
@@ -82,9 +85,13 @@ func compress(a linalg.Matrix) (*sparse.Matrix, error) {
 }
 
 // extremes spends a few seconds at most. A chain or a lattice may need them all, as its top eigenvalues cluster.
-func (k stiffness) extremes() (linalg.Extremes, error) {
+func (k stiffness) extremes() (e linalg.Extremes, err error) {
 	const work, least, most = 3e9, 300, 5000
-	e, err := linalg.NewExtremes(k.Operator, int(min(most, max(least, work/float64(k.entries+5*k.Dim)))))
+	if k.full() {
+		e, err = linalg.DenseExtremes(k.dense)
+	} else {
+		e, err = linalg.NewExtremes(k.Operator, int(min(most, max(least, work/float64(k.entries+5*k.Dim)))))
+	}
 	e.Ceiling = max(e.Top, min(e.Ceiling, k.ceiling))
 	return e, err
 }

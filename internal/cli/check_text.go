@@ -52,7 +52,7 @@ func (t verdictText) frictions() string {
 
 // roundedUp writes six digits, so that a least safe value is still safe when it is typed back in.
 func roundedUp(v float64) string {
-	const noise = 2e-14 // a fifth of the least tolerance
+	const noise = 5e-14 // half of the least tolerance
 	text := strconv.FormatFloat(v, 'g', 6, 64)
 	if shown, _ := strconv.ParseFloat(text, 64); shown < v*(1-noise) {
 		return strconv.FormatFloat(shown+math.Pow10(int(math.Floor(math.Log10(v)))-5), 'g', 6, 64)

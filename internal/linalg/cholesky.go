@@ -47,19 +47,26 @@ func NewCholesky(a Matrix, shift float64) (c Cholesky, err error) {
 	return c, nil
 }
 
-// InverseForm returns xᵀ(L Lᵀ)⁻¹x.
-func (c Cholesky) InverseForm(x []float64) (form float64) {
-	x = slices.Clone(x)
+// Solve overwrites dst with (L Lᵀ)⁻¹b.
+func (c Cholesky) Solve(dst, b []float64) {
+	copy(dst, b)
+	scratch := make([]float64, len(b))
 	for _, panel := range c.panels {
-		solved := x[:panel.Cols]
-		for i := range x {
-			if i < panel.Cols {
-				x[i] = (x[i] - simd.Dot(panel.Row(i)[:i], solved[:i])) / panel.Row(i)[i]
-			} else {
-				x[i] -= simd.Dot(panel.Row(i), solved)
-			}
+		x, width := dst[len(b)-panel.Rows:], panel.Cols
+		for i := range width {
+			x[i] = (x[i] - simd.Dot(panel.Row(i)[:i], x[:i])) / panel.Row(i)[i]
 		}
-		form, x = form+simd.Dot(solved, solved), x[panel.Cols:]
+		rest := scratch[:panel.Rows-width]
+		panel.Slice(width, panel.Rows).MulVec(rest, x[:width])
+		simd.Combine(x[width:], 1, x[width:], -1, rest)
 	}
-	return form
+	for _, panel := range slices.Backward(c.panels) {
+		x, width := dst[len(b)-panel.Rows:], panel.Cols
+		panel.Slice(width, panel.Rows).MulVecTrans(scratch[:width], x[width:])
+		simd.Combine(x[:width], 1, x[:width], -1, scratch[:width])
+		for i := width - 1; i >= 0; i-- {
+			x[i] /= panel.Row(i)[i]
+			simd.Combine(x[:i], 1, x[:i], -x[i], panel.Row(i)[:i])
+		}
+	}
 }

@@ -33,8 +33,33 @@ type Extremes struct {
 	// Ceiling is at least the largest eigenvalue. It is Top plus the residual if that has converged. Otherwise it is
 	// the bound of van Dorsselaer, Hochstenbach and van der Vorst (2000), which fails for one start in 10⁹.
 	Ceiling float64
-	// Vector computes a unit vector whose Rayleigh quotient is Top.
+	// Vector computes the unit vector that goes with Top.
 	Vector func() []float64
+
+	climb float64 // of Top in the second half of the steps, if it has not converged
+}
+
+// DenseExtremes is [NewExtremes] for a dense matrix. Where its top eigenvalues cluster, they are spread out by
+// inverting the matrix about a point just above them.
+func DenseExtremes(a Matrix) (Extremes, error) {
+	const plain, inverted = 64, 1000
+	e, err := NewExtremes(SymmetricOperator(a), plain)
+	if err != nil || e.climb == 0 {
+		return e, err
+	}
+	negated := Scale(-1, a)
+	for gap := e.climb; gap < 16*(e.Ceiling-e.Top); gap *= 8 {
+		shift := e.Top + gap
+		factor, err := NewCholesky(negated, -shift)
+		if err != nil {
+			continue // an eigenvalue lies above the shift
+		}
+		inverse, err := NewExtremes(Operator{a.Rows, factor.Solve}, inverted)
+		return Extremes{
+			Top: shift - 1/inverse.Top, Ceiling: shift - 1/inverse.Ceiling, Bottom: e.Bottom, Vector: inverse.Vector,
+		}, err
+	}
+	return NewExtremes(SymmetricOperator(a), inverted)
 }
 
 // NewExtremes iterates until the top eigenvalue has converged, or for at most the given number of products. It starts
@@ -69,7 +94,8 @@ func NewExtremes(a Operator, products int) (Extremes, error) {
 			return false
 		}
 		if steps >= products {
-			e.Ceiling = t.ceiling(e.Top, a.Dim)
+			half := tridiagonal{t.diagonal[:steps/2], t.off, t.norm}
+			e.Ceiling, e.climb = t.ceiling(e.Top, a.Dim), max(e.Top-half.end(1), converged*t.norm)
 		}
 		return steps < products
 	})
@@ -111,7 +137,7 @@ func smallExtremes(a Operator) (Extremes, error) {
 	}
 	s, err := NewSymmetric(Combine(0.5, m, 0.5, Transpose(m)))
 	top := slices.Max(s.Values)
-	return Extremes{top, slices.Min(s.Values), top, func() []float64 {
+	return Extremes{Top: top, Bottom: slices.Min(s.Values), Ceiling: top, Vector: func() []float64 {
 		return slices.Clone(s.Vectors.Row(slices.Index(s.Values, top)))
 	}}, err
 }

@@ -53,8 +53,24 @@ func TestCholeskyAgreesWithElimination(t *testing.T) {
 		x := slices.Clone(values)
 		factor, _ := linalg.NewCholesky(a, 0)
 		solved, _ := linalg.Solve(a, linalg.Matrix{Rows: n, Cols: 1, Data: x})
-		if got, want := factor.InverseForm(x), floats.Dot(x, solved.Data); !(math.Abs(got/want-1) < 1e-12) {
-			t.Errorf("size %d: the form is %g, want %g", n, got, want)
+		got := make([]float64, n)
+		if factor.Solve(got, x); !floats.EqualApprox(got, solved.Data, 1e-12) {
+			t.Errorf("size %d: the solution is %v, want %v", n, got, solved.Data)
+		}
+	}
+}
+
+func TestDenseExtremesSeparateACluster(t *testing.T) {
+	const n = 300
+	a, _ := randomGram(n)
+	s, _ := linalg.NewSymmetric(a)
+	for _, power := range []float64{0.5, 1, 2, 4} {
+		for i := range s.Values {
+			s.Values[i] = 2 - math.Pow(float64(i)/n, power)
+		}
+		e, err := linalg.DenseExtremes(s.Map(func(v float64) float64 { return v }))
+		if err != nil || !(e.Top < 2+1e-13 && e.Ceiling > 2-1e-13 && e.Ceiling-e.Top < 1e-9) {
+			t.Errorf("power %g: %+v and %v, want 2", power, e, err)
 		}
 	}
 }
