@@ -77,8 +77,9 @@ func newChain(l linear, o Options, interval float64) (*chain, error) {
 	output := l.forCopies(l.output)
 	for i := range output.Rows {
 		row := linalg.Pick(output, []int{i}, order).Data
-		first, end := slices.IndexFunc(row, func(v float64) bool { return v != 0 }), len(row)
-		for row[end-1] == 0 {
+		// A coordinate that lies wholly in removed zero modes has no weights at all, and keeps one zero.
+		first, end := max(0, slices.IndexFunc(row, func(v float64) bool { return v != 0 })), len(row)
+		for end > first+1 && row[end-1] == 0 {
 			end--
 		}
 		c.coordinates = append(c.coordinates, weights{first, row[first:end]})

@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,7 +19,7 @@ import (
 const (
 	// By default a run lasts so many times the memory of its slowest mode, within a budget of multiplications.
 	defaultMemories, recordedMemories = 1e6, 2e4
-	defaultWork                       = 1e10
+	defaultWork                       = 4e9
 	// minMemories is the shortest run that is measured.
 	minMemories = 100
 
@@ -82,20 +81,23 @@ func runLinear(
 		return Result{}, err
 	}
 
-	sums := make([][]float64, p.bundles)
+	meters := make([]meter, p.bundles)
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for k := range sums {
+	for k := range meters {
 		group.Go(func() (err error) {
 			b := c.newBundle(p.lanes, rand.NewPCG(o.Seed, uint64(k)))
-			sums[k], err = newObserver(b, l, f, o.Record != nil).run(running, p, r.Interval, o.Record)
+			meters[k], err = newObserver(b, l, f, o.Record != nil).run(running, p, r.Interval, o.Record)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return Result{}, err
 	}
-	r.measure(slices.Concat(sums...), p.half, o.unit(r.Interval))
+	for _, m := range meters[1:] {
+		meters[0].join(m)
+	}
+	meters[0].read(&r, o.unit(r.Interval))
 	r.Time, r.VarianceSE = r.Interval*float64(p.bundles*p.lanes*p.length), math.Hypot(r.VarianceSE, aliasing)
 	if math.IsNaN(r.Variance) || math.IsInf(r.Variance, 0) {
 		return Result{}, errors.New("the observable overflows: scale it down")
@@ -106,18 +108,41 @@ func runLinear(
 // fineStep returns a step at which observing in steps is as good as observing continuously, and what it still changes.
 // speed bounds the rates of the dynamics.
 func fineStep(predict prediction, o Options, continuous, speed float64) (step, aliasing float64) {
-	const coarsest, blind, halvings, tolerance = 2.0, 0.05, 7, 1e-3
-	o.Step = coarsest / speed
-	for halved := 0; ; halved++ {
-		stepped, err := predict(o)
-		if err != nil || math.IsNaN(continuous) {
-			return min(o.Step, blind/speed), 0
-		}
-		if aliasing = math.Abs(stepped - continuous); aliasing <= tolerance*continuous || halved == halvings {
-			return o.Step, aliasing
-		}
-		o.Step /= 2
+	const usual, blind, halvings, doublings, tolerance = 2.0, 0.05, 7, 30, 1e-3
+	step = blind / speed
+	if math.IsNaN(continuous) {
+		return step, 0
 	}
+	// try returns what a step changes, or NaN if the theory cannot say.
+	try := func(h float64) float64 {
+		o.Step = h
+		stepped, err := predict(o)
+		if err != nil {
+			return math.NaN()
+		}
+		return math.Abs(stepped - continuous)
+	}
+	// Longer steps come first: the fastest rate may hardly show in the observable, as with a strong friction.
+	found := false
+	for k := range doublings {
+		h := math.Ldexp(usual/speed, k)
+		change := try(h)
+		if change > tolerance*continuous {
+			break
+		}
+		if !math.IsNaN(change) {
+			step, aliasing, found = h, change, true
+		}
+	}
+	for k := 1; k <= halvings && !found; k++ {
+		h := math.Ldexp(usual/speed, -k)
+		change := try(h)
+		if math.IsNaN(change) {
+			return min(h, blind/speed), 0
+		}
+		step, aliasing, found = h, change, change <= tolerance*continuous
+	}
+	return step, aliasing
 }
 
 // A plan shares a run among bundles of trajectories, each of the given length, in observations.
@@ -129,6 +154,7 @@ type plan struct {
 func newPlan(c *chain, o Options, interval float64) (plan, error) {
 	memory := max(1, c.memory)
 	observations := math.Round(o.Time / interval)
+	unasked := false // for a run of minutes
 	if o.Time == 0 {
 		work := 0.0
 		for _, b := range c.blocks {
@@ -139,9 +165,11 @@ func newPlan(c *chain, o Options, interval float64) (plan, error) {
 			memories = min(memories, recordedMemories)
 		}
 		observations = memory * max(memories, 10*minMemories)
+		const patience = 30
+		unasked = observations*work > patience*defaultWork
 	}
 	switch {
-	case observations > maxObservations || o.Time == 0 && observations > defaultWork:
+	case observations > maxObservations || unasked:
 		return plan{}, fmt.Errorf("the run would take %.2g observations, as the system forgets only in a time of %.3g "+
 			"and is observed every %.3g: give a shorter time or a longer step", observations, memory*interval, interval)
 	case observations < minMemories*memory:

@@ -125,6 +125,24 @@ func TestAliasingLosesTheGain(t *testing.T) {
 	agrees(t, "continuous", continuous, firstSpectrum(2, o.Rotation))
 }
 
+// The average of the momentum is a difference of positions, so its long-run variance is 0.
+func TestAVarianceOfNothing(t *testing.T) {
+	for _, text := range []string{"p1", "3"} {
+		r := must(simulate.Gaussian(t.Context(), plane(1), parse(text), simulate.Options{Time: 1e5, Step: 0.05}))
+		if !(math.Abs(r.Variance-r.Predicted) <= maxErrors*r.VarianceSE && r.VarianceSE < 1e-3) {
+			t.Errorf("%s: measured %g ± %g, and predicted %g", text, r.Variance, r.VarianceSE, r.Predicted)
+		}
+	}
+}
+
+func TestAStrongFrictionTakesLongSteps(t *testing.T) {
+	r := must(simulate.Gaussian(t.Context(), plane(1000), parse("q1"), simulate.Options{Time: 1e8}))
+	agrees(t, "friction 1000", r, 2000)
+	if r.Interval < 10 {
+		t.Errorf("the step is %g", r.Interval)
+	}
+}
+
 func TestOverdamped(t *testing.T) {
 	const mu = 1.5
 	s := func(n, xi float64) float64 { return 2 * n / (n*n + xi*xi) }

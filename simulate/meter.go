@@ -9,11 +9,41 @@ import (
 )
 
 // A meter measures the long-run variance of several series at once, as the mean square of their sums under sine windows
-// that overlap by half (Welch 1967).
+// that overlap by half (Welch 1967). Windows of half the length show whether those are long enough.
 //
 // Plain batch means would be biased by the ends of each batch, which can outweigh all that a fast rotation leaves. The
 // autoregression of package estimate errs on the high side on purpose. This has neither bias, and an error of its own.
-type meter struct {
+type meter struct{ long, short *windows }
+
+func newMeter(series, half int) meter { return meter{newWindows(series, half), newWindows(series, max(1, half/2))} }
+
+// add takes the next value of each series.
+func (m meter) add(values []float64) {
+	m.long.add(values)
+	m.short.add(values)
+}
+
+// join takes over the closed windows of a meter like itself.
+func (m meter) join(other meter) {
+	m.long.sums, m.short.sums = append(m.long.sums, other.long.sums...), append(m.short.sums, other.short.sums...)
+}
+
+// read fills in the mean and the variance, the latter in the given unit.
+func (m meter) read(r *Result, unit float64) {
+	var short Result
+	m.long.read(r, unit)
+	m.short.read(&short, unit)
+	// A window's bias falls as its length squared. It shows only where the variance is next to nothing.
+	const significant = 5
+	if gap := short.Variance - r.Variance; math.Abs(gap) > significant*math.Hypot(r.VarianceSE, short.VarianceSE) {
+		lengths := float64(m.long.half) / float64(m.short.half)
+		share := 1 / (lengths*lengths - 1)
+		r.Variance, r.VarianceSE = max(0, r.Variance-share*gap), math.Hypot((1+share)*r.VarianceSE, share*short.VarianceSE)
+	}
+}
+
+// windows are those of one length.
+type windows struct {
 	half int // observations in half a window
 	seen int
 	// The two open windows of each series: one whose weight rises, and one whose weight falls.
@@ -24,8 +54,8 @@ type meter struct {
 	sums []float64 // of the closed windows
 }
 
-func newMeter(series, half int) *meter {
-	return &meter{
+func newWindows(series, half int) *windows {
+	return &windows{
 		half: half, rising: make([]float64, series), falling: make([]float64, series),
 		turn: quarterTurns(1 / float64(half)), weight: quarterTurns(0.5 / float64(half)),
 	}
@@ -36,24 +66,23 @@ func quarterTurns(share float64) complex128 {
 	return complex(cos, sin)
 }
 
-// add takes the next value of each series.
-func (m *meter) add(values []float64) {
-	simd.Combine(m.rising, 1, m.rising, imag(m.weight), values)
-	simd.Combine(m.falling, 1, m.falling, real(m.weight), values)
-	m.weight *= m.turn
-	if m.seen++; m.seen%m.half != 0 {
+func (w *windows) add(values []float64) {
+	simd.Combine(w.rising, 1, w.rising, imag(w.weight), values)
+	simd.Combine(w.falling, 1, w.falling, real(w.weight), values)
+	w.weight *= w.turn
+	if w.seen++; w.seen%w.half != 0 {
 		return
 	}
-	if m.seen > m.half {
-		m.sums = append(m.sums, m.falling...)
+	if w.seen > w.half {
+		w.sums = append(w.sums, w.falling...)
 	}
-	m.rising, m.falling = m.falling, m.rising
-	clear(m.rising)
-	m.weight = quarterTurns(0.5 / float64(m.half))
+	w.rising, w.falling = w.falling, w.rising
+	clear(w.rising)
+	w.weight = quarterTurns(0.5 / float64(w.half))
 }
 
-// measure fills in the mean and the variance from closed windows, the latter in the given unit.
-func (r *Result) measure(sums []float64, half int, unit float64) {
+func (w *windows) read(r *Result, unit float64) {
+	sums, half := w.sums, w.half
 	// A window's weights sum to this, and their squares to half. Neighbours have the correlation 1/π.
 	weights := 1 / math.Sin(math.Pi/float64(4*half))
 	const overlap = 1 / math.Pi
@@ -64,6 +93,10 @@ func (r *Result) measure(sums []float64, half int, unit float64) {
 		squares[i] = (sum - mean) * (sum - mean) / float64(half)
 	}
 	variance, spread := stat.MeanStdDev(squares, nil)
+	const rounding = 1e-20 // the sums of a constant differ by no more
+	if variance*float64(half) < rounding*mean*mean {
+		variance, spread = 0, 0
+	}
 	variance *= count / (count - 1 - 2*overlap) // for the estimated mean
 
 	r.Mean, r.MeanSE = mean/weights, math.Sqrt(variance*float64(half)*(1+2*overlap)/count)/weights

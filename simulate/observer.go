@@ -68,27 +68,27 @@ func (o *observer) observe() {
 	}
 }
 
-// run follows the plan, and returns the sums under the meter's windows.
+// run follows the plan, and returns the meter that watched it.
 func (o *observer) run(
 	ctx context.Context, p plan, interval float64, record func(Observation) error,
-) ([]float64, error) {
+) (meter, error) {
 	m, elapsed := newMeter(p.lanes, p.half), 0.0
 	var seen Observation
 	for i := range p.length {
 		if i%contextInterval == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
+			return m, ctx.Err()
 		}
 		o.observe()
 		m.add(o.values)
 		if record != nil {
 			seen = Observation{elapsed * interval, o.values[0], o.gather(seen.Q[:0], 0), o.gather(seen.P[:0], 1)}
 			if err := record(seen); err != nil {
-				return nil, err
+				return m, err
 			}
 		}
 		elapsed += o.advance()
 	}
-	return m.sums, nil
+	return m, nil
 }
 
 // gather appends the first trajectory's positions, or momenta, of every copy.

@@ -73,7 +73,7 @@ func runTarget(ctx context.Context, d Dynamics, f func(q, p []float64) float64, 
 		}
 	}
 	r.Time = observations * r.Interval
-	r.measure(m.sums, half, o.unit(r.Interval))
+	m.read(&r, o.unit(r.Interval))
 	return r, nil
 }
 
