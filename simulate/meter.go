@@ -15,7 +15,9 @@ import (
 // autoregression of package estimate errs on the high side on purpose. This has neither bias, and an error of its own.
 type meter struct{ long, short *windows }
 
-func newMeter(series, half int) meter { return meter{newWindows(series, half), newWindows(series, max(1, half/2))} }
+func newMeter(series, half int) meter {
+	return meter{newWindows(series, half), newWindows(series, max(1, half/2))}
+}
 
 // add takes the next value of each series.
 func (m meter) add(values []float64) {
