@@ -22,7 +22,7 @@ const (
 var ErrUndecided = errors.New("the sign could not be settled")
 
 // Certify returns the table with a proof that LastDegree is N(γ), that the listed degrees are the harmed ones, and that
-// each crossing point lies in its enclosure, which is about 10⁻¹² wide. progress may be nil.
+// each crossing point lies in its enclosure, which is under 10⁻¹² wide and good to 11 digits. progress may be nil.
 //
 // One inequality rules out all high degrees. For each of the others, floating point only suggests where to look: every
 // sign is decided in integers, and bounds on the curvature carry it across the gaps.
@@ -97,10 +97,25 @@ func (p proof) bracket(root float64) (low float64, high sample, ok bool) {
 		middle := math.Round(root/width) * width
 		_, positiveBelow := p.spectrum.drop(middle - width)
 		if drop, positiveAbove := p.spectrum.drop(middle + width); positiveAbove && !positiveBelow {
-			return middle - width, sample{middle + width, drop}, true
+			low, high = p.narrow(middle-width, sample{middle + width, drop})
+			return low, high, true
 		}
 	}
 	return 0, sample{}, false
+}
+
+// narrow bisects a bracket that is wide, as it is where floating point placed a root near 0 badly.
+func (p proof) narrow(low float64, high sample) (float64, sample) {
+	const absolute, relative = 1e-12, 1e-11
+	for high.xi-low > min(absolute, relative*low) {
+		middle := (low + high.xi) / 2
+		if drop, positive := p.spectrum.drop(middle); positive {
+			high = sample{middle, drop}
+		} else {
+			low = middle
+		}
+	}
+	return low, high
 }
 
 // maxHalvings bounds how often a step that proves nothing is halved.

@@ -268,3 +268,18 @@ func BenchmarkCertifyTableOne(b *testing.B) {
 		}
 	}
 }
+
+// Ξ₁² = 2 − γ², which floating point misplaces when γ is nearly √2.
+func TestACrossingNearZeroKeepsItsDigits(t *testing.T) {
+	for _, text := range []string{"1.4142", "1.41421356237", "1.41421356237309"} {
+		friction := rational(t, text)
+		table, err := Certify(t.Context(), friction, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		square, _ := new(big.Rat).Sub(big.NewRat(2, 1), new(big.Rat).Mul(friction, friction)).Float64()
+		if c, want := table.Largest(), math.Sqrt(square); c.Lower > want || c.Upper < want || c.Upper-c.Lower > 1e-11*want {
+			t.Errorf("γ=%s: enclosed in [%g, %g], want %g to 11 digits", text, c.Lower, c.Upper, want)
+		}
+	}
+}

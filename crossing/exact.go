@@ -67,7 +67,8 @@ func (s exactSpectrum) drop(xi float64) (atLeast float64, positive bool) {
 	return fraction{difference, at.denominator.Mul(at.denominator, s.atZero.denominator)}.floor(), difference.Sign() > 0
 }
 
-// floor returns the largest float that is at most f.
+// floor returns the largest float that is at most f. Below 10⁻³⁰⁸ it may round up, but every bound that the proof
+// compares it with is far above that.
 func (f fraction) floor() float64 {
 	const bits = 53
 	quotient := new(big.Float).SetPrec(bits).SetMode(big.ToNegativeInf)

@@ -52,7 +52,11 @@ func (c *crossingsCommand) Run(env *environment) error {
 		if err != nil {
 			return curveAnswer{}, err
 		}
-		return crossingsAnswer(table, c.Friction, status), nil
+		a := crossingsAnswer(table, c.Friction, status)
+		if c.Plot != "" && table.LastDegree == 0 {
+			c.Plot, a.notes = "", append(a.notes, "There is no crossing to plot.")
+		}
+		return a, nil
 	})
 }
 
@@ -67,13 +71,9 @@ func (c *crossingsCommand) find(env *environment) (table crossing.Table, status 
 	}
 	status = "Not certified: these are floating-point results. --certify proves them, which takes longer."
 	if c.Certify || gamma >= crossing.QuickFriction {
-		exact, ok := new(big.Rat).SetString(strings.TrimSpace(c.Friction))
-		if !ok {
-			exact = new(big.Rat).SetFloat64(gamma)
-		}
 		bar := newProgress(env.stderr)
 		defer bar.stop()
-		table, err = crossing.Certify(env.ctx, exact, bar.share("certifying"))
+		table, err = crossing.Certify(env.ctx, exactly(c.Friction, gamma), bar.share("certifying"))
 		if c.Certify || !errors.Is(err, crossing.ErrUndecided) {
 			return table, "Certified: the list of degrees and each enclosure are proved in exact arithmetic.", err
 		}
@@ -83,6 +83,18 @@ func (c *crossingsCommand) find(env *environment) (table crossing.Table, status 
 	}
 	table, err = crossing.Estimate(env.ctx, gamma)
 	return table, status, err
+}
+
+// exactly returns the decimal or fraction that was typed, and for any other expression the float that it came to.
+func exactly(text string, value float64) *big.Rat {
+	const rounding = 1e-15
+	if r, ok := new(big.Rat).SetString(strings.TrimSpace(text)); ok {
+		// Package big takes the 010 of 1/010 to be octal.
+		if nearest, _ := r.Float64(); math.Abs(nearest-value) <= rounding*value {
+			return r
+		}
+	}
+	return new(big.Rat).SetFloat64(value)
 }
 
 func crossingsAnswer(table crossing.Table, friction, status string) curveAnswer {
