@@ -87,6 +87,15 @@ func newChain(l linear, o Options, interval float64) (*chain, error) {
 	return c, nil
 }
 
+// work estimates the multiplications from one observation to the next.
+func (c *chain) work() (total float64) {
+	const perNormal = 20
+	for _, b := range c.blocks {
+		total += float64(2*len(b.start.Data)+perNormal*b.start.Rows) * float64(len(b.steps)+1) / 2
+	}
+	return total
+}
+
 // A bundle is independent trajectories of a chain, side by side, so that each operation is on a vector of them.
 type bundle struct {
 	*chain

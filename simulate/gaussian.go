@@ -7,24 +7,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/gyre-sampler/gyre/gaussian"
 	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/observable"
-)
-
-const (
-	// By default a run lasts so many times the memory of its slowest mode, within a budget of multiplications.
-	defaultMemories, recordedMemories = 1e6, 2e4
-	defaultWork                       = 4e9
-	// minMemories is the shortest run that is measured.
-	minMemories = 100
-
-	maxLanes, maxBundles = 64, 8
-	windowsPerLane       = 20 // at least, since the first and last half windows count half
 )
 
 // Gaussian runs the kinetic dynamics of a system from their stationary law, and measures the long-run variance of f.
@@ -66,12 +52,8 @@ func runLinear(
 	if r.Predicted, r.Unpredicted = predict(o); r.Unpredicted != nil {
 		r.Predicted = math.NaN()
 	}
-	aliasing := 0.0
-	if r.Interval = cmp.Or(o.Every, o.Step); o.Poisson != 0 {
-		r.Interval = 1 / o.Poisson
-	} else if r.Interval == 0 {
-		r.Interval, aliasing = fineStep(predict, o, r.Predicted, linalg.Norm(l.drift()))
-	}
+	var aliasing float64
+	r.Interval, aliasing = meanInterval(predict, o, r.Predicted, linalg.Norm(l.drift()))
 	c, err := newChain(l, o, r.Interval)
 	if err != nil {
 		return Result{}, err
@@ -81,28 +63,26 @@ func runLinear(
 		return Result{}, err
 	}
 
-	meters := make([]meter, p.bundles)
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for k := range meters {
-		group.Go(func() (err error) {
-			b := c.newBundle(p.lanes, rand.NewPCG(o.Seed, uint64(k)))
-			meters[k], err = newObserver(b, l, f, o.Record != nil).run(running, p, r.Interval, o.Record)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	m, err := p.run(ctx, o, func(source rand.Source) *observer {
+		return newObserver(c.newBundle(p.lanes, source), l, f, o.Record != nil)
+	})
+	if err != nil {
 		return Result{}, err
 	}
-	for _, m := range meters[1:] {
-		meters[0].join(m)
+	m.read(&r, o.unit(r.Interval))
+	r.Time, r.VarianceSE = r.Interval*float64(p.observations()), math.Hypot(r.VarianceSE, aliasing)
+	return r, r.checkFinite()
+}
+
+// meanInterval returns the mean time between observations, and for continuous time what observing in steps changes.
+func meanInterval(predict prediction, o Options, predicted, speed float64) (interval, aliasing float64) {
+	if o.Poisson != 0 {
+		return 1 / o.Poisson, 0
 	}
-	meters[0].read(&r, o.unit(r.Interval))
-	r.Time, r.VarianceSE = r.Interval*float64(p.bundles*p.lanes*p.length), math.Hypot(r.VarianceSE, aliasing)
-	if math.IsNaN(r.Variance) || math.IsInf(r.Variance, 0) {
-		return Result{}, errors.New("the observable overflows: scale it down")
+	if given := cmp.Or(o.Every, o.Step); given != 0 {
+		return given, 0
 	}
-	return r, nil
+	return fineStep(predict, o, predicted, speed)
 }
 
 // fineStep returns a step at which observing in steps is as good as observing continuously, and what it still changes.
@@ -127,7 +107,7 @@ func fineStep(predict prediction, o Options, continuous, speed float64) (step, a
 	for k := range doublings {
 		h := math.Ldexp(usual/speed, k)
 		change := try(h)
-		if change > tolerance*continuous {
+		if change >= tolerance*continuous { // so a variance of 0 never lengthens the step
 			break
 		}
 		if !math.IsNaN(change) {
@@ -143,49 +123,4 @@ func fineStep(predict prediction, o Options, continuous, speed float64) (step, a
 		step, aliasing, found = h, change, change <= tolerance*continuous
 	}
 	return step, aliasing
-}
-
-// A plan shares a run among bundles of trajectories, each of the given length, in observations.
-type plan struct {
-	bundles, lanes, length int
-	half                   int // of a meter's window
-}
-
-func newPlan(c *chain, o Options, interval float64) (plan, error) {
-	memory := max(1, c.memory)
-	observations := math.Round(o.Time / interval)
-	unasked := false // for a run of minutes
-	if o.Time == 0 {
-		work := 0.0
-		for _, b := range c.blocks {
-			work += float64(2*len(b.start.Data)+20*b.start.Rows) * float64(len(b.steps)+1) / 2
-		}
-		memories := min(defaultMemories, defaultWork/(work*memory))
-		if o.Record != nil {
-			memories = min(memories, recordedMemories)
-		}
-		observations = memory * max(memories, 10*minMemories)
-		const patience = 30
-		unasked = observations*work > patience*defaultWork
-	}
-	switch {
-	case observations > maxObservations || unasked:
-		return plan{}, fmt.Errorf("the run would take %.2g observations, as the system forgets only in a time of %.3g "+
-			"and is observed every %.3g: give a shorter time or a longer step", observations, memory*interval, interval)
-	case observations < minMemories*memory:
-		return plan{}, fmt.Errorf("the time is %g, too short to measure a system that forgets in %.3g: give at least %.3g",
-			o.Time, memory*interval, 1.01*minMemories*memory*interval)
-	}
-
-	// A window's bias falls as its length squared, and its noise grows as the root. This keeps the bias well below.
-	p := plan{bundles: 1, lanes: 1, half: int(4 * memory * math.Pow(observations/memory, 0.2))}
-	if trajectories := int(observations) / (2 * p.half * windowsPerLane); o.Record == nil && trajectories > 1 {
-		const vector = 4
-		if !c.random && trajectories >= vector {
-			p.lanes = min(maxLanes, trajectories/vector*vector)
-		}
-		p.bundles = min(maxBundles, trajectories/p.lanes)
-	}
-	p.length = int(observations) / (p.bundles * p.lanes)
-	return p, nil
 }

@@ -237,3 +237,25 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("got %v after cancelling", err)
 	}
 }
+
+func TestAConstantAddsNoVariance(t *testing.T) {
+	r := must(simulate.Gaussian(t.Context(), plane(1), parse("q1 + 1e12"), simulate.Options{Time: 1e5}))
+	agrees(t, "far from 0", r, 2)
+	r = must(simulate.Gaussian(t.Context(), plane(1), parse("0.3"), simulate.Options{Time: 1e4}))
+	if r.Variance != 0 || r.VarianceSE != 0 || math.Abs(r.Mean-0.3) > 1e-12 {
+		t.Errorf("a constant of 0.3 gave %+v", r)
+	}
+}
+
+func TestProgressRisesToOne(t *testing.T) {
+	last := 0.0
+	must(simulate.Gaussian(t.Context(), plane(1), parse("q1"), simulate.Options{Progress: func(share float64) {
+		if share <= last {
+			t.Errorf("progress went from %g to %g", last, share)
+		}
+		last = share
+	}}))
+	if last != 1 {
+		t.Errorf("progress ended at %g", last)
+	}
+}

@@ -2,7 +2,9 @@ package simulate
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gyre-sampler/gyre/internal/simd"
@@ -89,19 +91,17 @@ func (w *windows) read(r *Result, unit float64) {
 	weights := 1 / math.Sin(math.Pi/float64(4*half))
 	const overlap = 1 / math.Pi
 	count := float64(len(sums))
-	mean := stat.Mean(sums, nil)
-	squares := make([]float64, len(sums))
-	for i, sum := range sums {
-		squares[i] = (sum - mean) * (sum - mean) / float64(half)
+	// Measuring from the first sum leaves a constant no variance at all, and a large mean its digits.
+	squares := slices.Clone(sums)
+	floats.AddConst(-sums[0], squares)
+	shift := stat.Mean(squares, nil)
+	for i, sum := range squares {
+		squares[i] = (sum - shift) * (sum - shift) / float64(half)
 	}
 	variance, spread := stat.MeanStdDev(squares, nil)
-	const rounding = 1e-20 // the sums of a constant differ by no more
-	if variance*float64(half) < rounding*mean*mean {
-		variance, spread = 0, 0
-	}
 	variance *= count / (count - 1 - 2*overlap) // for the estimated mean
 
-	r.Mean, r.MeanSE = mean/weights, math.Sqrt(variance*float64(half)*(1+2*overlap)/count)/weights
+	r.Mean, r.MeanSE = (sums[0]+shift)/weights, math.Sqrt(variance*float64(half)*(1+2*overlap)/count)/weights
 	// A few squares often miss their own spread, which is at least that of Gaussian sums.
 	r.Variance = unit * variance
 	r.VarianceSE = unit * max(spread, math.Sqrt2*variance) * math.Sqrt((1+2*overlap*overlap)/count)

@@ -1,15 +1,13 @@
 package simulate
 
 import (
-	"context"
-
 	"github.com/gyre-sampler/gyre/gaussian"
 	"github.com/gyre-sampler/gyre/internal/simd"
 	"github.com/gyre-sampler/gyre/observable"
 )
 
-// contextInterval is how many observations pass between looks at the context.
-const contextInterval = 256
+// reportInterval is how many observations pass between reports of progress, which may end the run.
+const reportInterval = 256
 
 // An observer evaluates an observable along the trajectories of a bundle.
 type observer struct {
@@ -68,25 +66,25 @@ func (o *observer) observe() {
 	}
 }
 
-// run follows the plan, and returns the meter that watched it.
-func (o *observer) run(
-	ctx context.Context, p plan, interval float64, record func(Observation) error,
-) (meter, error) {
+// run follows the plan, and returns the meter that watched it. passed is told of each stretch of observations.
+func (o *observer) run(p plan, record func(Observation) error, passed func(int) error) (meter, error) {
 	m, elapsed := newMeter(p.lanes, p.half), 0.0
 	var seen Observation
 	for i := range p.length {
-		if i%contextInterval == 0 && ctx.Err() != nil {
-			return m, ctx.Err()
-		}
 		o.observe()
 		m.add(o.values)
 		if record != nil {
-			seen = Observation{elapsed * interval, o.values[0], o.gather(seen.Q[:0], 0), o.gather(seen.P[:0], 1)}
+			seen = Observation{elapsed * p.interval, o.values[0], o.gather(seen.Q[:0], 0), o.gather(seen.P[:0], 1)}
 			if err := record(seen); err != nil {
 				return m, err
 			}
 		}
 		elapsed += o.advance()
+		if stretch := i%reportInterval + 1; stretch == reportInterval || i == p.length-1 {
+			if err := passed(stretch); err != nil {
+				return m, err
+			}
+		}
 	}
 	return m, nil
 }

@@ -7,6 +7,7 @@
 package simulate
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -34,6 +35,8 @@ type Options struct {
 	Seed uint64
 	// Record, if not nil, receives every observation of one unbroken trajectory. An error from it ends the run.
 	Record func(Observation) error
+	// Progress, if not nil, is told how much of the run is done, from 0 to 1, and never from two goroutines at once.
+	Progress func(share float64)
 }
 
 // An Observation is one point of a trajectory. Its slices are reused.
@@ -94,6 +97,14 @@ func (o Options) unit(interval float64) float64 {
 		return 1
 	}
 	return interval
+}
+
+func (r Result) checkFinite() error {
+	if math.IsNaN(r.Variance) || math.IsInf(r.Variance, 0) {
+		return errors.New("the observable is undefined or overflows on the trajectory: " +
+			"give one that is finite everywhere, or scale it down")
+	}
+	return nil
 }
 
 func prefixed(r Result, err error) (Result, error) {

@@ -66,6 +66,9 @@ func runTarget(ctx context.Context, d Dynamics, f func(q, p []float64) float64, 
 		}
 		value[0] = f(w.q, w.p)
 		m.add(value)
+		if done := float64(i + 1); o.Progress != nil && (i%reportInterval == 0 || done == observations) {
+			o.Progress(done / observations)
+		}
 		if o.Record != nil {
 			if err := o.Record(Observation{float64(i) * r.Interval, value[0], w.q, w.p}); err != nil {
 				return Result{}, err
@@ -74,7 +77,7 @@ func runTarget(ctx context.Context, d Dynamics, f func(q, p []float64) float64, 
 	}
 	r.Time = observations * r.Interval
 	m.read(&r, o.unit(r.Interval))
-	return r, nil
+	return r, r.checkFinite()
 }
 
 func (d Dynamics) check(o Options) error {

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 
 	"github.com/gyre-sampler/gyre/internal/report"
 	"github.com/gyre-sampler/gyre/observable"
@@ -63,20 +65,17 @@ func (c *simulateCommand) Run(env *environment) error {
 	if rotations == nil {
 		rotations = []float64{0}
 	}
-	switch {
-	case c.Out != "" && len(rotations) > 1:
-		return errors.New("--out saves one trajectory: give one rotation")
-	case c.Overdamped && c.Friction != "":
-		return errors.New("overdamped dynamics have no friction: leave out --friction")
-	case c.Plot != "":
-		if err := report.CheckFormat(c.Plot); err != nil {
-			return err
-		}
+	if err := c.checkFlags(); err != nil {
+		return err
 	}
 	seed := *cmp.Or(c.Seed, new(uint64(rand.Int32())))
 	path := trajectory{file: c.Out, replace: c.Force, plotted: c.Plot != "" && len(rotations) == 1}
-	m, err := untilInterrupted(env, func() (measurements, error) { return c.measure(env, rotations, seed, &path) })
-	if err := errors.Join(err, path.close()); err != nil {
+	bar := newProgress(env.stderr)
+	m, err := untilInterrupted(env, func() (measurements, error) {
+		return c.measure(env.ctx, rotations, seed, &path, bar.share("simulating"))
+	})
+	bar.stop()
+	if err := path.close(err); err != nil {
 		return err
 	}
 
@@ -91,12 +90,27 @@ func (c *simulateCommand) Run(env *environment) error {
 		if path.plotted {
 			panels = path.panels(abridged(c.Observable))
 		}
-		if err := report.Save(c.Plot, panels...); err != nil {
-			return err
+		// A long run's answer is printed even if its plot cannot be saved.
+		if err = report.Save(c.Plot, panels...); err == nil {
+			a.notes = append(a.notes, "The plot is in "+printable(c.Plot)+".")
 		}
-		a.notes = append(a.notes, "The plot is in "+printable(c.Plot)+".")
 	}
-	return env.print(answer{object: object, sections: []string{printable(a.title) + "\n", align(a.rows), lines(a.notes)}})
+	sections := []string{printable(a.title) + "\n", align(a.rows), lines(a.notes)}
+	return cmp.Or(env.print(answer{object: object, sections: sections}), err)
+}
+
+func (c *simulateCommand) checkFlags() error {
+	switch {
+	case c.Out != "" && len(c.Rotation.values) > 1:
+		return errors.New("--out saves one trajectory: give one rotation")
+	case c.Overdamped && c.Friction != "":
+		return errors.New("overdamped dynamics have no friction: leave out --friction")
+	case c.Plot == "":
+		return nil
+	case filepath.Clean(c.Plot) == filepath.Clean(c.Out):
+		return errors.New("--plot would replace the trajectory in --out: give two names")
+	}
+	return report.CheckFormat(c.Plot)
 }
 
 // measurements are a result for each rotation, and notes on how the system was read.
@@ -106,7 +120,7 @@ type measurements struct {
 }
 
 func (c *simulateCommand) measure(
-	env *environment, rotations []float64, seed uint64, path *trajectory,
+	ctx context.Context, rotations []float64, seed uint64, path *trajectory, progress func(share float64),
 ) (m measurements, err error) {
 	o := simulate.Options{Time: c.Time, Step: c.Step, Every: c.Every, Poisson: c.Poisson}
 	if o.Scheme, err = c.scheme(); err != nil {
@@ -129,7 +143,8 @@ func (c *simulateCommand) measure(
 	}
 	for i, rotation := range rotations {
 		o.Rotation, o.Seed = rotation, seed+uint64(i)<<32 // so that the errors of the rows are independent
-		r, err := run(env.ctx, system, f, o)
+		o.Progress = func(share float64) { progress((float64(i) + share) / float64(len(rotations))) }
+		r, err := run(ctx, system, f, o)
 		if err != nil {
 			return m, err
 		}
@@ -166,9 +181,7 @@ func (c *simulateCommand) tabulate(rotations []float64, m measurements) (a curve
 			fmt.Sprintf("%.3g", r.Time),
 		})
 		predicted.Y, measured.Y = append(predicted.Y, r.Predicted), append(measured.Y, r.Variance)
-		if r.Unpredicted != nil {
-			a.notes = append(a.notes, fmt.Sprintf("No prediction at rotation %g: %v.", rotations[i], r.Unpredicted))
-		}
+		a.notes = append(a.notes, caveats(rotations[i], r)...)
 	}
 	object.measurementJSON = object.Points[0]
 	a.panel = report.Panel{
@@ -176,4 +189,17 @@ func (c *simulateCommand) tabulate(rotations []float64, m measurements) (a curve
 		Curves: []report.Curve{measured, predicted},
 	}
 	return a, object
+}
+
+// caveats says why a row has no prediction, or falls far short of it.
+func caveats(rotation float64, r simulate.Result) []string {
+	const farOff = 5 // errors
+	switch {
+	case r.Unpredicted != nil:
+		return []string{fmt.Sprintf("No prediction at rotation %g: %v.", rotation, r.Unpredicted)}
+	case r.Predicted-r.Variance > farOff*r.VarianceSE:
+		return []string{fmt.Sprintf("At rotation %g the run falls far short of the prediction. If rare values carry the "+
+			"variance, it has missed them, and its error is too small as well: give a longer --time.", rotation)}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -82,14 +83,21 @@ func (t *trajectory) create(first simulate.Observation) (err error) {
 	return err
 }
 
-// close ends the file at a whole row. Later observations are dropped.
-func (t *trajectory) close() error {
+// close ends the file at a whole row, and drops later observations. It returns its own error, or else the one that
+// ended the run, with word of what was kept.
+func (t *trajectory) close(ended error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.file = ""; t.out == nil {
-		return nil
+		return ended
 	}
-	return errors.Join(t.buffer.Flush(), t.out.Close())
+	if err := cmp.Or(t.buffer.Flush(), t.out.Close()); err != nil {
+		return err
+	}
+	if ended != nil {
+		return fmt.Errorf("%w; the trajectory so far is in %s", ended, printable(t.out.Name()))
+	}
+	return nil
 }
 
 func (t *trajectory) panels(name string) []report.Panel {
