@@ -259,3 +259,18 @@ func TestProgressRisesToOne(t *testing.T) {
 		t.Errorf("progress ended at %g", last)
 	}
 }
+
+// With few windows the estimate is skewed, and a low one must not come with a small error.
+func TestErrorsOfShortRunsCoverTheTruth(t *testing.T) {
+	const runs, allowed = 1000, 0.06 // beyond two errors, where a normal law has 0.046
+	system, f, missed := plane(1), parse("q1"), 0
+	for seed := range uint64(runs) {
+		r := must(simulate.Gaussian(t.Context(), system, f, simulate.Options{Time: 250, Step: 0.5, Seed: seed}))
+		if math.Abs(r.Variance-r.Predicted) > 2*r.VarianceSE {
+			missed++
+		}
+	}
+	if share := float64(missed) / runs; share > allowed+3*math.Sqrt(allowed/runs) {
+		t.Errorf("%.3f of the runs were over two errors off", share)
+	}
+}

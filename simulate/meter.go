@@ -102,7 +102,12 @@ func (w *windows) read(r *Result, unit float64) {
 	variance *= count / (count - 1 - 2*overlap) // for the estimated mean
 
 	r.Mean, r.MeanSE = (sums[0]+shift)/weights, math.Sqrt(variance*float64(half)*(1+2*overlap)/count)/weights
-	// A few squares often miss their own spread, which is at least that of Gaussian sums.
-	r.Variance = unit * variance
-	r.VarianceSE = unit * max(spread, math.Sqrt2*variance) * math.Sqrt((1+2*overlap*overlap)/count)
+	r.Variance, r.VarianceSE = unit*variance, 0
+	if variance > 0 {
+		// A few squares often miss their own spread, which is at least that of Gaussian sums.
+		relative := max(spread/variance, math.Sqrt2) * math.Sqrt((1+2*overlap*overlap)/count)
+		// A low estimate would give itself a small error. It is more nearly normal on a log scale, so the error is half
+		// the way to where two standard deviations reach on that scale.
+		r.VarianceSE = r.Variance * math.Expm1(2*relative) / 2
+	}
 }

@@ -198,8 +198,8 @@ func caveats(rotation float64, r simulate.Result) []string {
 	case r.Unpredicted != nil:
 		return []string{fmt.Sprintf("No prediction at rotation %g: %v.", rotation, r.Unpredicted)}
 	case r.Predicted-r.Variance > farOff*r.VarianceSE:
-		return []string{fmt.Sprintf("At rotation %g the run falls far short of the prediction. If rare values carry the "+
-			"variance, it has missed them, and its error is too small as well: give a longer --time.", rotation)}
+		return []string{fmt.Sprintf("At rotation %g the run falls far short of the prediction. It may have missed rare "+
+			"values that carry the variance, and then its error is too small as well: give a longer --time.", rotation)}
 	}
 	return nil
 }
