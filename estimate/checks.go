@@ -65,7 +65,7 @@ func (s Summary) ESS() float64 {
 
 func (s Summary) shortfall(wanted float64) string {
 	if s.Draws < MinDraws {
-		return fmt.Sprintf("%d draws a chain are too few to estimate errors: take more draws", s.Draws)
+		return fmt.Sprintf("a chain of length %d has too few draws to estimate errors: take more draws", s.Draws)
 	}
 	worst, count := s.worst(func(c Column) float64 {
 		size, _ := c.ESS()

@@ -7,7 +7,6 @@ package ensemble
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -72,7 +71,7 @@ func (e *Ensemble) Each(work func(*Member) error) error {
 func guard(work func(*Member) error, m *Member) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = errors.New(fmt.Sprint("the model panicked: ", cause))
+			err = fmt.Errorf("the model panicked: %v", cause)
 		}
 	}()
 	return work(m)
