@@ -21,7 +21,7 @@ func expectWarning(t *testing.T, warnings []Warning, check Check, phrase string)
 }
 
 func TestZeroSummaryHasTooFewDraws(t *testing.T) {
-	expectWarning(t, Summary{}.Check(1000), TooFewDraws, "0 draws")
+	expectWarning(t, Summary{}.Check(1000), TooFewDraws, "length 0")
 }
 
 func TestShortfallNamesSlowestColumn(t *testing.T) {
