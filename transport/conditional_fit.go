@@ -3,6 +3,7 @@ package transport
 import (
 	"slices"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
@@ -24,7 +25,7 @@ func newDesign(x simd.Matrix, hubs []int) design {
 			d.points[i].set(k, x.Row(i)[hub])
 		}
 	}
-	d.location, d.scale = transpose(location), transpose(scale)
+	d.location, d.scale = linalg.Transpose(location), linalg.Transpose(scale)
 	return d
 }
 
@@ -37,7 +38,7 @@ func newDesign(x simd.Matrix, hubs []int) design {
 func fitConditional(s *Sample, hubs []int, independent float64) *conditional {
 	dim, n := s.x.Cols, s.Len()
 	d := newDesign(s.x, hubs)
-	x, gradient := transpose(s.x), transpose(s.gradient)
+	x, gradient := linalg.Transpose(s.x), linalg.Transpose(s.gradient)
 	location, logScale := simd.NewMatrix(dim, d.location.Rows), simd.NewMatrix(dim, d.scale.Rows)
 	offset := make([]float64, dim)
 	// As in conditionalStage.pullback, for every point at once.
@@ -73,14 +74,14 @@ func fitConditional(s *Sample, hubs []int, independent float64) *conditional {
 	}
 	atLocation, atScale := simd.NewMatrix(n, byLocation.Rows), simd.NewMatrix(n, byScale.Rows)
 	for k, hub := range slices.Backward(hubs) {
-		transposeTo(atLocation, byLocation)
-		transposeTo(atScale, byScale)
+		linalg.TransposeTo(atLocation, byLocation)
+		linalg.TransposeTo(atScale, byScale)
 		for p, f := range d.points {
 			gradient.Row(hub)[p] += f.derivative(k, atLocation.Row(p), atScale.Row(p))
 		}
 		fit(hub, k)
 	}
-	return &conditional{hubs, transpose(location), transpose(logScale), offset}
+	return &conditional{hubs, linalg.Transpose(location), linalg.Transpose(logScale), offset}
 }
 
 // conditionalPenalty returns the precision of each parameter's prior, over the number of independent points. The

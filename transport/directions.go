@@ -5,12 +5,13 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
 // stretchAll makes the map dense, from a standardised sample. If that is degenerate the map stays diagonal.
 func (m *linear) stretchAll(s *Sample) {
-	axes, variances := principalAxes(transpose(s.x), transpose(s.gradient))
+	axes, variances := principalAxes(linalg.Transpose(s.x), linalg.Transpose(s.gradient))
 	for k, variance := range variances {
 		m.addDirection(axes.Row(k), variance)
 	}
@@ -27,11 +28,11 @@ func (m *linear) stretchWorst(s *Sample, rank int) {
 	residuals := s.residuals()
 
 	basis := leadingSubspace(residuals.Slice(0, split), rank)
-	axes, _ := principalAxes(project(basis, x), project(basis, gradient))
-	directions := project(axes, transpose(basis))
+	axes, _ := principalAxes(linalg.MulTrans(basis, x), linalg.MulTrans(basis, gradient))
+	directions := linalg.MulTrans(axes, linalg.Transpose(basis))
 
-	freshX := project(directions, s.x.Slice(split, s.Len()))
-	freshGradient := project(directions, s.gradient.Slice(split, s.Len()))
+	freshX := linalg.MulTrans(directions, s.x.Slice(split, s.Len()))
+	freshGradient := linalg.MulTrans(directions, s.gradient.Slice(split, s.Len()))
 	fresh := residuals.Slice(split, s.Len()).Data
 	remaining := simd.Dot(fresh, fresh)
 	variances, gains := make([]float64, directions.Rows), make([]float64, directions.Rows)
@@ -67,10 +68,10 @@ func leadingSubspace(residuals simd.Matrix, rank int) simd.Matrix {
 		copy(basis.Row(k), residuals.Row(k*residuals.Rows/rank))
 	}
 	const iterations = 2
-	byCoordinate := transpose(residuals)
+	byCoordinate := linalg.Transpose(residuals)
 	basis = orthonormalize(basis)
 	for range iterations {
-		basis = orthonormalize(project(project(basis, residuals), byCoordinate))
+		basis = orthonormalize(linalg.MulTrans(linalg.MulTrans(basis, residuals), byCoordinate))
 	}
 	return basis
 }
@@ -86,7 +87,7 @@ func principalAxes(x, gradient simd.Matrix) (axes simd.Matrix, variances []float
 	if !positiveFinite(ridge) {
 		return none, nil
 	}
-	cx, cg := project(x, x), project(gradient, gradient)
+	cx, cg := linalg.MulTrans(x, x), linalg.MulTrans(gradient, gradient)
 	for i := range n {
 		cx.Row(i)[i] += ridge
 		cg.Row(i)[i] += ridge
@@ -99,17 +100,17 @@ func principalAxes(x, gradient simd.Matrix) (axes simd.Matrix, variances []float
 	}
 	r := simd.NewMatrix(n, n)
 	mat.NewDense(n, n, r.Data).Copy(cholesky.RawU())
-	v, d := eigen(project(project(r, cg), r))
+	v, d := eigen(linalg.MulTrans(linalg.MulTrans(r, cg), r))
 	if d == nil {
 		return none, nil
 	}
-	b := project(v, transpose(r))
+	b := linalg.MulTrans(v, linalg.Transpose(r))
 	floor := ridge * ridge // what the ridges alone give
 	for k, value := range d {
 		simd.Affine(b.Row(k), 1/math.Sqrt(math.Sqrt(max(value, floor))), b.Row(k), 0)
 	}
-	b = transpose(b)
-	axes, variances = eigen(project(b, b))
+	b = linalg.Transpose(b)
+	axes, variances = eigen(linalg.MulTrans(b, b))
 	if variances == nil || !(variances[0] > 0) {
 		return none, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
@@ -15,11 +16,11 @@ import (
 func fitForest(s *Sample, independent float64, whitened bool) *forest {
 	const enough = 256 // points to see a strong link
 	few := s.thinned(enough)
-	links := chooseLinks(transpose(few.x), transpose(few.residuals()), independent, whitened)
+	links := chooseLinks(linalg.Transpose(few.x), linalg.Transpose(few.residuals()), independent, whitened)
 	if len(links) == 0 {
 		return &forest{}
 	}
-	x, gradient := transpose(s.x), transpose(s.gradient)
+	x, gradient := linalg.Transpose(s.x), linalg.Transpose(s.gradient)
 	solver, model := newGaussNewton(locationFeatures(1)+scaleFeatures(1)+1, s.Len()), newLocationScale(s.Len())
 	penalty := conditionalPenalty(1, independent)
 	for k := range slices.Backward(links) {
@@ -64,9 +65,9 @@ func chooseLinks(x, residuals simd.Matrix, independent float64, whitened bool) [
 	}
 	lines, bends = unitRows(lines), unitRows(bends)
 	gains := simd.NewMatrix(len(children), dim)
-	overlaps := []simd.Matrix{project(plain, bends), project(scaled, lines)}
+	overlaps := []simd.Matrix{linalg.MulTrans(plain, bends), linalg.MulTrans(scaled, lines)}
 	if !whitened {
-		overlaps = append(overlaps, project(plain, lines))
+		overlaps = append(overlaps, linalg.MulTrans(plain, lines))
 	}
 	for _, overlap := range overlaps {
 		simd.MulAdd(gains.Data, overlap.Data, overlap.Data, gains.Data)

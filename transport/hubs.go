@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
@@ -47,7 +48,7 @@ func scaleInfluence(s *Sample, independent float64) (influence []float64, byChan
 	sizes := columns(s.gradient, witnesses)
 	simd.Mul(sizes.Data, sizes.Data, sizes.Data)
 	simd.Log(sizes.Data, sizes.Data)
-	correlations := project(unitRows(transpose(s.x)), unitRows(sizes))
+	correlations := linalg.MulTrans(unitRows(linalg.Transpose(s.x)), unitRows(sizes))
 	for k, i := range witnesses {
 		correlations.Row(i)[k] = 0
 	}

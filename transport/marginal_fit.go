@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
@@ -16,8 +17,8 @@ const (
 // fitMarginal gives a shape to each coordinate of a roughly standardised sample that clearly gains by one. independent
 // is about how many independent points the sample is worth.
 func fitMarginal(s *Sample, independent float64) *marginal {
-	x, gradient := transpose(s.x), transpose(s.gradient)
-	residuals := transpose(s.residuals())
+	x, gradient := linalg.Transpose(s.x), linalg.Transpose(s.gradient)
+	residuals := linalg.Transpose(s.residuals())
 	// A shape costs far more than a coordinate of any other layer, so it must remove its share of the divergence.
 	worthwhile := 0.1 * simd.Dot(residuals.Data, residuals.Data) / float64(x.Rows)
 

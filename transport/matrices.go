@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
@@ -38,32 +39,7 @@ func eigen(m simd.Matrix) (vectors simd.Matrix, values []float64) {
 	}
 	vectors = simd.NewMatrix(m.Rows, m.Rows)
 	e.VectorsTo(mat.NewDense(m.Rows, m.Rows, vectors.Data))
-	return transpose(vectors), e.Values(nil)
-}
-
-// project returns a bᵀ: row k holds the components of b's rows along row k of a.
-func project(a, b simd.Matrix) simd.Matrix {
-	product := simd.NewMatrix(a.Rows, b.Rows)
-	simd.MulTrans(product, a, b)
-	return product
-}
-
-func transpose(m simd.Matrix) simd.Matrix {
-	t := simd.NewMatrix(m.Cols, m.Rows)
-	transposeTo(t, m)
-	return t
-}
-
-func transposeTo(t, m simd.Matrix) {
-	const tile = 16 // rows at a time, so that both sides stay in cache
-	for first := 0; first < m.Rows; first += tile {
-		for j := range m.Cols {
-			out := t.Row(j)[first:min(first+tile, m.Rows)]
-			for i := range out {
-				out[i] = m.Data[(first+i)*m.Cols+j]
-			}
-		}
-	}
+	return linalg.Transpose(vectors), e.Values(nil)
 }
 
 func norm(v []float64) float64 { return math.Sqrt(simd.Dot(v, v)) }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gyre-sampler/gyre/internal/linalg"
 	"github.com/gyre-sampler/gyre/internal/simd"
 )
 
@@ -102,11 +103,12 @@ func (f nonlinearFit) inSubspace(whitening *linear) []layer {
 		axes.Row(k)[hub], hubs[k] = 1, k
 	}
 	// The gradients tell how the rest move with a hub, free of the noise in x itself.
-	followers := project(columns(s.x, f.hubs), transpose(s.residuals()))
+	followers := linalg.MulTrans(columns(s.x, f.hubs), linalg.Transpose(s.residuals()))
 	rows := slices.Concat(axes.Data, whitening.directions.Data, followers.Data)
 	basis := orthonormalize(simd.Matrix{Rows: len(rows) / dim, Cols: dim, Data: rows})
 
-	within := nonlinearFit{&Sample{project(s.x, basis), project(s.gradient, basis)}, hubs, ones(basis.Rows), f.limits}
+	components := &Sample{linalg.MulTrans(s.x, basis), linalg.MulTrans(s.gradient, basis)}
+	within := nonlinearFit{components, hubs, ones(basis.Rows), f.limits}
 	return []layer{outer, &subspace{basis, within.conditionalFirst()}}
 }
 
@@ -122,7 +124,7 @@ func ones(n int) []float64 { return slices.Repeat([]float64{1}, n) }
 
 // standardizeHubs makes the layer give the hubs mean 0 and variance 1.
 func (f nonlinearFit) standardizeHubs(m *linear) {
-	mean, variance := moments(transpose(columns(f.sample.x, f.hubs)))
+	mean, variance := moments(linalg.Transpose(columns(f.sample.x, f.hubs)))
 	for k, hub := range f.hubs {
 		if positiveFinite(variance[k]) {
 			m.centre[hub], m.scale[hub] = mean[k], math.Sqrt(variance[k])
@@ -135,9 +137,9 @@ func (f nonlinearFit) givenHubs() *Sample {
 	standard := fitLinear(f.sample, f.variances, 0)
 	f.standardizeHubs(standard)
 	basis := orthonormalize(newDesign(f.sample.through(standard).x, f.hubs).location)
-	byPoint := transpose(basis)
+	byPoint := linalg.Transpose(basis)
 	remainder := func(m simd.Matrix) simd.Matrix {
-		fitted := project(byPoint, project(transpose(m), basis))
+		fitted := linalg.MulTrans(byPoint, linalg.MulTrans(linalg.Transpose(m), basis))
 		simd.Combine(fitted.Data, 1, m.Data, -1, fitted.Data)
 		for i := range fitted.Rows {
 			for _, hub := range f.hubs {

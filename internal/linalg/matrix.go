@@ -45,17 +45,22 @@ func Scalar(n int, c float64) Matrix {
 
 // Transpose returns aᵀ.
 func Transpose(a Matrix) Matrix {
-	const tile = 16
 	t := New(a.Cols, a.Rows)
-	for top := 0; top < a.Rows; top += tile {
+	TransposeTo(t, a)
+	return t
+}
+
+// TransposeTo overwrites t with aᵀ.
+func TransposeTo(t, a Matrix) {
+	const tile = 16 // rows at a time, so that both sides stay in cache
+	for first := 0; first < a.Rows; first += tile {
 		for j := range a.Cols {
-			row := t.Row(j)
-			for i := top; i < min(top+tile, a.Rows); i++ {
-				row[i] = a.Data[i*a.Cols+j]
+			out := t.Row(j)[first:min(first+tile, a.Rows)]
+			for i := range out {
+				out[i] = a.Data[(first+i)*a.Cols+j]
 			}
 		}
 	}
-	return t
 }
 
 // MulTrans returns a bᵀ.
